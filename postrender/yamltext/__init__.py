@@ -1,0 +1,17 @@
+"""YAML that is read as Kubernetes reads it, and edited without disturbing the text around."""
+
+from postrender.yamltext.document import Document
+from postrender.yamltext.place import Path, Place
+from postrender.yamltext.scalars import Number
+from postrender.yamltext.split import MAX_STREAM_BYTES, Source, check_size, split
+
+__all__ = [
+    "MAX_STREAM_BYTES",
+    "Document",
+    "Number",
+    "Path",
+    "Place",
+    "Source",
+    "check_size",
+    "split",
+]

@@ -1,0 +1,119 @@
+"""One document of a stream: parsed on demand, edited as data, written back verified."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from postrender.errors import Error, Location
+from postrender.yamltext.layout import pairs
+from postrender.yamltext.read import Unreadable, check, read
+from postrender.yamltext.scalars import as_text
+from postrender.yamltext.splice import splice
+from postrender.yamltext.tree import Map, MapDraft, Node, Seq, SeqDraft, Tree
+
+Key = str | int
+
+
+class Document:
+    def __init__(self, text: str, file: str | None = None, first_line: int = 1) -> None:
+        self.text = text
+        self.file = file
+        self.first_line = first_line
+
+    @cached_property
+    def tree(self) -> Tree:
+        try:
+            return read(self.text)
+        except Unreadable as fault:
+            raise self._error(fault) from None
+
+    @cached_property
+    def root(self) -> Any:
+        """The data, with the edits so far."""
+        return self.tree.root.value
+
+    def check(self) -> None:
+        """Raise if the text is broken, at a fraction of the cost of parsing it."""
+        try:
+            check(self.text)
+        except Unreadable as fault:
+            raise self._error(fault) from None
+
+    def _error(self, fault: Unreadable) -> Error:
+        at = Location(file=self.file, line=self.line_at(min(fault.position, len(self.text) - 1)))
+        return Error(fault.code, fault.message, fault.remedy, at)
+
+    @cached_property
+    def _newlines(self) -> list[int]:
+        return [newline.start() for newline in re.finditer("\n", self.text)]
+
+    def line_at(self, position: int) -> int:
+        return self.first_line + bisect_left(self._newlines, position)
+
+    def locate(self, path: Sequence[Key]) -> tuple[int, Node]:
+        """Where the path's entry starts in the text, and its node; or its nearest ancestor's."""
+        node = self.tree.root
+        position = node.start
+        for step in path:
+            parent = node.value
+            if isinstance(parent, Seq) and isinstance(step, int) and step < len(parent):
+                node = parent.nodes[step]
+                position = node.start
+                continue
+            written = pairs(parent) if isinstance(parent, Map) and step in parent else ()
+            found = [(key.start, node) for key, node in written if key and key.value == step]
+            if not found:
+                break
+            position, node = found[-1]
+        return position, node
+
+    def repeated_key(self) -> tuple[str, int] | None:
+        """A key that a mapping has twice, and the line of the second."""
+        collections = [self.tree.root.value]
+        for collection in collections:
+            seen = set()
+            for key, node in pairs(collection) if isinstance(collection, (Map, Seq)) else ():
+                if key and (name := as_text(key.value) or "") in seen:
+                    return name, self.line_at(key.start)
+                seen.add(key and name)
+                collections.append(node.value)
+        return None
+
+    def draft(self, path: Sequence[Key], child: Key) -> Any:
+        """The collection at the path as a private copy, made if need be, fit to hold `child`."""
+        steps = (*path, child)
+        parent = self.root = _draft(self.root, steps[0])
+        for key, below in zip(path, steps[1:], strict=True):
+            if isinstance(key, int) and key == len(parent):
+                parent.append(None)
+            value = parent[key] if isinstance(key, int) else parent.get(key)
+            parent[key] = _draft(value, below)
+            parent = parent[key]
+        return parent
+
+    def render(self) -> str:
+        """The text with the edits spliced in, once it has been read back as what they intended."""
+        if "root" not in vars(self) or self.root is self.tree.root.value:
+            return self.text
+        for text in splice(self.text, self.tree, self.root):
+            try:
+                if read(text).root.value == self.root:
+                    return text
+            except Unreadable:
+                continue
+        message = "the edited text does not read back as intended, so nothing was written"
+        remedy = "Write the document in plain block style with a final newline, or `skip` it"
+        at = Location(file=self.file, line=self.line_at(self.tree.root.start))
+        raise Error("unverified-edit", message, remedy, at)
+
+
+def _draft(value: Any, child: Key) -> Any:
+    if isinstance(value, (MapDraft, SeqDraft)):
+        return value
+    return (
+        SeqDraft(value or ())
+        if isinstance(child, int)
+        else MapDraft({} if value is None else value)
+    )

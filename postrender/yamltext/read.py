@@ -1,0 +1,187 @@
+"""Text to tree, from libyaml's events. Nothing here recurses, so no input can overflow a stack."""
+
+import re
+from typing import Any
+
+from yaml import events
+from yaml._yaml import CParser
+from yaml.error import MarkedYAMLError
+from yaml.reader import ReaderError
+
+from postrender.yamltext.scalars import MERGE, as_text, resolve, resolve_tagged
+from postrender.yamltext.tree import Collection, Map, Node, Seq, Tree, merged_entries
+
+MAX_DEPTH = 200
+MAX_ALIAS_EXPANSION = 16 * 2**20  # characters, in one document
+
+_FIX_SYNTAX = "Fix the file or the template that produced it"
+_MAYBE_ALIAS = re.compile(rb"\*(?<![^\s\[{,:?]\*)[\w-]")
+_DEEP_MARGIN = re.compile(rb"\n[ \t?:-]{64}")
+_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}'\"#"))
+
+
+class Unreadable(Exception):
+    """Text that Kubernetes would not read, or that is past a limit. It quotes none of the text."""
+
+    def __init__(self, code: str, message: str, remedy: str, position: int) -> None:
+        self.code, self.message, self.remedy, self.position = code, message, remedy, position
+
+
+def read(text: str) -> Tree:
+    try:
+        return _Builder().build(CParser(_for_libyaml(text)))
+    except ReaderError as error:
+        position = len(text.encode()[: error.position].decode(errors="ignore"))
+        message = "a control character is not allowed in YAML"
+        raise Unreadable("bad-yaml", message, "Save the file as UTF-8 text", position) from None
+    except MarkedYAMLError as error:
+        position = error.problem_mark.index if error.problem_mark else 0
+        message = " ".join(filter(None, (error.problem, error.context)))
+        tab = text[position : position + 1] == "\t" or "tab character" in message
+        remedy = "Indent with spaces, not tabs" if tab else _FIX_SYNTAX
+        raise Unreadable("bad-yaml", message, remedy, position) from None
+
+
+def check(text: str) -> None:
+    """Raise if the text is broken or past a limit, building no tree where that is provable."""
+    data = text.encode()
+    if not _may_pass_a_limit(data):
+        parser: Any = CParser(data)
+        try:
+            parser.raw_parse()
+        except (ReaderError, MarkedYAMLError):
+            pass
+        else:
+            return
+    read(text)
+
+
+def _may_pass_a_limit(data: bytes) -> bool:
+    # A column of margin or an open bracket adds two levels at most: 2 * (64 + 34) < MAX_DEPTH.
+    # A bracket that closes before any quote, comment or other bracket can't stay open.
+    brackets = data.translate(None, _ALL_BUT_BRACKETS).replace(b"{", b"[").replace(b"}", b"]")
+    if brackets.count(b"[") - brackets.count(b"[]") > 34:
+        return True
+    return bool(_MAYBE_ALIAS.search(data) or _DEEP_MARGIN.search(b"\n" + data))
+
+
+def _for_libyaml(text: str) -> str:
+    """Mask what JSON allows and libyaml doesn't, character for character so that spans hold."""
+    if not re.match(r'\s*\{\s*"', text):
+        return text
+    text = re.sub(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}", r"\\ufffd", text)
+    return re.sub("[\x7f-\x9f\u2028\u2029]", "\ufffd", text).replace("\t", " ")
+
+
+class _Builder:
+    def __init__(self) -> None:
+        # A name gives its value, expanded size and height; None while the value is still open.
+        self.named: dict[str, tuple[object, int, int] | None] = {}
+        self.anchors: dict[tuple[int, int], str] = {}
+        self.aliases: list[int] = []
+        self.expansion = 0
+
+    def build(self, parser: Any) -> Tree:
+        nodes: list[Node] = []
+        parents: list[tuple[list[Node], Any, int, int]] = []
+        height = 0
+        scalar = events.ScalarEvent
+        event: Any
+        for event in iter(parser.get_event, None):
+            kind = type(event)
+            if kind is scalar:
+                value = event.value
+                if event.tag:
+                    value = resolve_tagged(event.tag, value)
+                elif not event.style:
+                    value = resolve(value)
+                node = Node(value, event.start_mark.index, event.end_mark.index)
+                if event.anchor:
+                    self.define(event.anchor, node, 0, 0)
+                nodes.append(node)
+            elif kind is events.MappingStartEvent or kind is events.SequenceStartEvent:
+                if len(parents) == MAX_DEPTH:
+                    raise _too_deep(event)
+                if event.anchor:
+                    self.named[event.anchor] = None
+                parents.append((nodes, event, height, self.expansion))
+                nodes, height = [], 0
+            elif kind is events.MappingEndEvent or kind is events.SequenceEndEvent:
+                collection = _mapping(nodes) if kind is events.MappingEndEvent else _sequence(nodes)
+                siblings, opening, tallest, expansion = parents.pop()
+                collection.nodes = nodes
+                collection.opening = opening.end_mark.index
+                collection.flow = opening.flow_style
+                end = event.end_mark.index if collection.flow else nodes[-1].end
+                node = Node(collection, opening.start_mark.index, end)
+                if opening.anchor:
+                    self.define(opening.anchor, node, self.expansion - expansion, height + 1)
+                nodes, height = siblings, tallest if tallest > height else height + 1
+                nodes.append(node)
+            elif kind is events.AliasEvent:
+                value, reach = self.follow(event)
+                if len(parents) + reach > MAX_DEPTH:
+                    raise _too_deep(event)
+                height = max(height, reach)
+                nodes.append(Node(value, event.start_mark.index, event.end_mark.index))
+            elif kind is events.DocumentStartEvent and nodes:
+                message = "a document marker follows a line break that Kubernetes doesn't know"
+                remedy = "End lines with LF or CRLF"
+                raise Unreadable("bad-yaml", message, remedy, event.start_mark.index)
+        links = sorted(self.aliases + [start for start, _ in self.anchors]) if self.aliases else []
+        return Tree(nodes[0] if nodes else Node(None, 0, 0), self.anchors, links)
+
+    def define(self, name: str, node: Node, expansion: int, height: int) -> None:
+        self.anchors[node.start, node.end] = name
+        # A name that was given again inside this collection keeps the later meaning.
+        if not height or self.named[name] is None:
+            self.named[name] = node.value, node.end - node.start + expansion, height
+
+    def follow(self, alias: Any) -> tuple[object, int]:
+        position = alias.start_mark.index
+        if alias.anchor not in self.named:
+            remedy = (
+                "Define the anchor earlier in this document, or quote a text that starts with *"
+            )
+            raise Unreadable("bad-yaml", "an alias has no anchor", remedy, position)
+        target = self.named[alias.anchor]
+        if target is None:
+            message = "a recursive alias stands inside its own anchor"
+            raise Unreadable("past-limit", message, "Write the value out", position)
+        value, size, height = target
+        self.expansion += size
+        if self.expansion > MAX_ALIAS_EXPANSION:
+            message = f"aliases expand to more than {MAX_ALIAS_EXPANSION >> 20} MiB"
+            raise Unreadable("past-limit", message, "Nest fewer aliases", position)
+        self.aliases.append(position)
+        return value, height
+
+
+def _sequence(nodes: list[Node]) -> Collection:
+    return Seq([node.value for node in nodes])
+
+
+def _mapping(nodes: list[Node]) -> Collection:
+    """As go-yaml v2 does, let the later entry win, be it a duplicate key or a merge."""
+    mapping = Map()
+    pairs = iter(nodes)
+    for key in pairs:
+        name, value = key.value, next(pairs).value
+        if type(name) is str:
+            mapping[name] = value
+        elif name is MERGE:
+            entries = merged_entries(value)
+            if entries is None:
+                raise Unreadable("bad-yaml", "`<<` merges only mappings", _FIX_SYNTAX, key.start)
+            mapping.update(entries)
+        elif (text := as_text(name)) is not None:
+            mapping[text] = value
+        else:
+            message = "a key is a null or a collection, as in a {{ template }} left unrendered"
+            raise Unreadable("bad-yaml", message, "Render the template, or quote it", key.start)
+    return mapping
+
+
+def _too_deep(event: Any) -> Unreadable:
+    message = f"the nesting is deeper than {MAX_DEPTH} levels"
+    return Unreadable("past-limit", message, "Flatten the document", event.start_mark.index)

@@ -1,0 +1,153 @@
+"""Splices in block style, and the writing of a whole edited document."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from postrender.yamltext.flow import FlowWriter, reindent, same_shape
+from postrender.yamltext.layout import Entry
+from postrender.yamltext.plan import Add, Keep, additions, plan
+from postrender.yamltext.tree import Collection, Node, Tree
+
+
+def splice(text: str, tree: Tree, wanted: object) -> Iterator[str]:
+    """Texts for the wanted data, least intrusive first. The caller takes the first that reads back.
+
+    Only a block scalar makes the first one wrong: its value can depend on the final newline, and
+    it swallows blank lines that an edit brings next to it, unless a `#` line fences it off.
+    """
+    newline = "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
+    padding = "" if text.endswith("\n") else newline
+    for fenced in (False, True):
+        written = _Writer(text + padding, tree, newline, bool(padding), fenced).document(wanted)
+        if padding:
+            yield written.removesuffix(padding)
+        yield written
+
+
+class _Writer(FlowWriter):
+    def __init__(self, text: str, tree: Tree, newline: str, padded: bool, fenced: bool) -> None:
+        super().__init__(text, tree, newline)
+        self.fenced = fenced
+        # A newline after this block scalar would become a part of it.
+        self.open_ended = padded and self.layout.ends_in_block_scalar(tree.root)
+
+    def document(self, wanted: object) -> str:
+        written = self._root(wanted)
+        if self.met_orphans:  # a move later in the text may have taken those comments along
+            self.defined.clear()
+            written = self._root(wanted)
+        return written
+
+    def _root(self, wanted: object) -> str:
+        root = self.tree.root
+        if root.value.flow:
+            start, body, end = root.start, self.inline(wanted, root, None), root.end
+        else:
+            start, body, end = self._block(root.value, wanted)
+        return self.text[:start] + body + self.text[end:]
+
+    def _block(self, collection: Collection, wanted: Any) -> tuple[int, str, int]:
+        """The lines of an edited block collection, between the positions that they replace."""
+        text = self.text
+        entries = self.layout.entries(collection)
+        first = entries[0]
+        lead = text[self.layout.line_start(first.start) : first.start]
+        margin = " " * len(lead)
+        shares_dash_line = bool(lead.strip())
+        fence = f"{margin}#{self.newline}" if self.fenced else ""
+        is_last = self.open_ended and entries[-1].end == len(text)
+
+        lines, position = [], first.top
+        for step in plan(entries, wanted, last_stays_last=is_last):
+            if isinstance(step, Add):
+                lines.append(self._new_lines(step, margin) + (fence if step.origin else ""))
+                continue
+            entry = step.entry
+            if isinstance(step, Keep):
+                written = self._lines(entry, step.value)
+                if shares_dash_line and entry is first:
+                    written = margin + written[len(lead) :]
+            else:
+                written = fence + self._comment_lines(margin, [c[0] for c in self.orphans(entry)])
+            lines += text[position : entry.top], written
+            position = entry.end
+
+        body = "".join(lines)
+        if shares_dash_line:
+            joins = body.startswith(margin)
+            body = lead + body[len(lead) :] if joins else lead.rstrip() + self.newline + body
+        return first.top, body, position
+
+    def _lines(self, entry: Entry, value: object) -> str:
+        """The lines of a block entry, edited to hold the value."""
+        text, node = self.text, entry.node
+        self.define(entry.key, entry.key and entry.key.value)
+        if self.stands(node, value):
+            return text[entry.top : entry.end]
+        collection = self.layout.collection(node)
+        if collection and not collection.flow and value and same_shape(collection, value):
+            self.define(node, value)
+            start, body, end = self._block(collection, value)
+        elif (reused := self.reuse(node, value)) is not None:
+            start, body, end = node.start, reused, node.end
+        else:
+            return self._replaced(entry, value, collection is not None and not collection.flow)
+        return text[entry.top : start] + body + text[end : entry.end]
+
+    def _replaced(self, entry: Entry, value: object, was_block: bool) -> str:
+        text, node = self.text, entry.node
+        margin = " " * self.layout.column(entry.start)
+        indicator = self.layout.indicator_end(entry)
+        line_end = self.layout.line_end(indicator)
+        end = entry.end if was_block else self.layout.line_end(node.end - 1)
+        comments = [c for c in self.orphans(entry) if indicator <= c.start() < end]
+        remarks = [" " + c[0] for c in comments if c.start() < line_end]
+        if node.end < line_end and not was_block:
+            rest_of_line = text[node.end : line_end]
+        else:
+            rest_of_line = "".join(remarks) + self.newline
+        below = self._comment_lines(margin, [c[0] for c in comments[len(remarks) :]])
+        if value and isinstance(value, (dict, list)):
+            inner = self._margin_below(margin, value) if entry.key else margin + self.step
+            written = rest_of_line + below + self._new_block(value, inner)
+        else:
+            written = f" {self._leaf(value, node)}{rest_of_line}{below}"
+        return text[entry.top : indicator] + written + text[end : entry.end]
+
+    def _new_lines(self, step: Add, margin: str) -> str:
+        moved = self.written_at(step.origin)
+        key = "-" if step.key is None else self.scalar(step.key, in_flow=False) + ":"
+        if moved and step.origin and step.origin[0].flow:
+            return f"{margin}{key} {self.inline(step.value, moved.node, None)}{self.newline}"
+        if moved:
+            return self._moved_lines(moved, step, margin)
+        if not step.value or not isinstance(step.value, (dict, list)):
+            return f"{margin}{key} {self._leaf(step.value)}{self.newline}"
+        if step.key is None:
+            return f"{margin}- {self._new_block(step.value, margin + '  ').lstrip(' ')}"
+        inner = self._margin_below(margin, step.value)
+        return margin + key + self.newline + self._new_block(step.value, inner)
+
+    def _moved_lines(self, entry: Entry, step: Add, margin: str) -> str:
+        self.carried.pop(entry.node.start, None)  # or its own comments would count as elsewhere
+        lines = self._lines(entry, step.value)
+        self.carried[entry.node.start] = entry.top, entry.end
+        if entry.key and entry.name != step.key:
+            key = self.scalar(step.key, entry.key, in_flow=False)
+            lines = lines[: entry.key.start - entry.top] + key + lines[entry.key.end - entry.top :]
+        column = self.layout.column(entry.start)
+        return margin + reindent(lines[column:], " " * column, margin)
+
+    def _margin_below(self, margin: str, value: object) -> str:
+        return margin + self.step if isinstance(value, dict) else margin
+
+    def _new_block(self, value: object, margin: str) -> str:
+        return "".join(self._new_lines(step, margin) for step in additions(value))
+
+    def _leaf(self, value: object, replacing: Node | None = None) -> str:
+        if isinstance(value, (dict, list)):
+            return "{}" if isinstance(value, dict) else "[]"
+        return self.scalar(value, replacing, in_flow=False)
+
+    def _comment_lines(self, margin: str, comments: list[str]) -> str:
+        return "".join(margin + comment + self.newline for comment in comments)
