@@ -1,0 +1,1 @@
+"""What Kubernetes and its operators make of a manifest. It knows no injector and no config."""

@@ -1,0 +1,141 @@
+"""A `resources` block: its sizes, and what the API server would refuse in it."""
+
+from collections.abc import Container, Iterator, Mapping
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from postrender.errors import Error, Location
+from postrender.kube import quantity
+from postrender.kube.quantity import Quantity
+from postrender.yamltext import Place
+
+SECTIONS = ("requests", "limits")
+
+Slot: TypeAlias = tuple[str, str]  # a section and a resource
+CPU_REQUEST, MEMORY_REQUEST = ("requests", "cpu"), ("requests", "memory")
+CPU_LIMIT, MEMORY_LIMIT = ("limits", "cpu"), ("limits", "memory")
+STORAGE_REQUEST, STORAGE_LIMIT = ("requests", "ephemeral-storage"), ("limits", "ephemeral-storage")
+SLOTS = (CPU_REQUEST, MEMORY_REQUEST, CPU_LIMIT, MEMORY_LIMIT, STORAGE_REQUEST, STORAGE_LIMIT)
+
+
+class Size(Struct, frozen=True):
+    """A quantity and where it comes from. One with no place is a default that we can't see."""
+
+    quantity: Quantity
+    source: str
+    place: Place | None = None
+
+    @property
+    def milli(self) -> int:
+        return self.quantity.milli
+
+    def __str__(self) -> str:
+        return self.quantity.text
+
+
+Sizes: TypeAlias = dict[Slot, Size]
+
+
+class Fault(Struct, frozen=True):
+    code: str
+    message: str
+    place: Place
+
+
+def by_slot(*values: str | None) -> dict[Slot, str]:
+    """For tables: values in the order of SLOTS. Trailing ones may be left out."""
+    return {slot: value for slot, value in zip(SLOTS, values, strict=False) if value}
+
+
+def defaults(source: str, *quantities: str | None) -> Sizes:
+    return {slot: Size(quantity.known(q), source) for slot, q in by_slot(*quantities).items()}
+
+
+def slot_name(slot: Slot) -> str:
+    section, resource = slot
+    return f"{resource} {section.removesuffix('s')}"
+
+
+def size_at(place: Place, source: str = "manifest", *, trim: bool = False) -> Size | None:
+    text = place.text or ""
+    try:
+        parsed = quantity.parse(text.strip() if trim else text)
+    except quantity.AbsurdQuantity as absurd:
+        at = Location(file=place.document.file, line=place.line)
+        raise Error("past-limit", str(absurd), "Write a real size, such as 256Mi", at) from None
+    return Size(parsed, source, place) if parsed else None
+
+
+def sizes_at(block: Place) -> Sizes:
+    return inspect(block)[0]
+
+
+def sizes_under(entries: Place, keys: Mapping[Slot, str], source: str) -> Sizes:
+    """Sizes that are kept under flat keys, as in annotations and ConfigMaps."""
+    present = entries.mapping
+    found = ((slot, size_at(entries / key, source)) for slot, key in keys.items() if key in present)
+    return {slot: size for slot, size in found if size}
+
+
+def inspect(
+    block: Place, section: str | None = None, ignoring: Container[Place] = ()
+) -> tuple[Sizes, list[Fault]]:
+    """The valid sizes and the faults of a `resources` block, or of one section of a block."""
+    sizes: Sizes = {}
+    faults: list[Fault] = []
+    value = block.value
+    if not isinstance(value, dict):
+        wrong = Fault("wrong-type", f"`{block.key}` is not a mapping", block)
+        return sizes, [] if value is None else [wrong]
+    for key, entry in value.items():
+        place = block / key
+        if place in ignoring or (section is None and key == "claims"):
+            continue
+        if section is None and key in SECTIONS:
+            section_sizes, section_faults = inspect(place, key, ignoring)
+            sizes |= section_sizes
+            faults += section_faults
+        elif section is None or not _is_resource(key):
+            faults.append(Fault("foreign-key", f"`{key}` does not belong in `{block.key}`", place))
+        elif (size := size_at(place, trim=True)) and size.milli >= 0:
+            sizes[section, key] = size
+        elif entry is not None:
+            shown = "" if place.text is None else f" `{place.text}`"
+            message = f"the {slot_name((section, key))}{shown} is not a valid quantity"
+            faults.append(Fault("bad-quantity", message, place))
+    return sizes, faults
+
+
+def _is_resource(name: str) -> bool:
+    return name in ("cpu", "memory", "ephemeral-storage") or is_exact(name)
+
+
+def is_exact(resource: str) -> bool:
+    """Huge pages and extended resources can't be overcommitted: a request must equal its limit."""
+    return resource.startswith("hugepages-") or "/" in resource
+
+
+def conflicts(sizes: Mapping[Slot, Size]) -> Iterator[str]:
+    """Why the API server would refuse a container of these sizes."""
+    for (section, resource), size in sizes.items():
+        limit = sizes.get(("limits", resource))
+        if "/" in resource and size.milli % 1000:
+            yield f"the {slot_name((section, resource))} {size} is not a whole number"
+        elif section != "requests":
+            continue
+        elif limit and size.milli > limit.milli:
+            yield f"the {resource} request {size} is above its limit {limit}"
+        elif is_exact(resource) and (limit is None or limit.milli != size.milli):
+            yield f"the {resource} request {size} needs a limit equal to it"
+    resources = {resource for _, resource in sizes}
+    if any(r.startswith("hugepages-") for r in resources) and not resources & {"cpu", "memory"}:
+        yield "huge pages need a cpu or memory size beside them"
+
+
+def with_implied_requests(sizes: Sizes) -> Sizes:
+    """The API server copies a lone limit into the request."""
+    limits = (
+        (resource, size) for (section, resource), size in sizes.items() if section == "limits"
+    )
+    return {("requests", resource): size for resource, size in limits} | sizes

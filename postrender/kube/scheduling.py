@@ -1,0 +1,91 @@
+"""A whole pod's demand and QoS class.
+
+Source: Kubernetes 1.34, component-helpers/resource and pkg/apis/core/helper/qos.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from postrender.kube.cluster import Cluster
+from postrender.kube.pods import Pod
+from postrender.kube.quantity import from_milli
+from postrender.kube.requirements import Size, Sizes, Slot, sizes_at, with_implied_requests
+
+POD_BUDGETS_SINCE = (1, 34)
+COMPUTE = ("cpu", "memory")
+
+
+class Running(Struct, frozen=True):
+    """A container of the final pod. `sizes` are as written; `floor` is what a LimitRange adds."""
+
+    name: str
+    sizes: Sizes
+    init: bool = False
+    native: bool = False
+    injected: bool = False
+    sidecar: bool = False
+    floor: Sizes = {}
+
+    @property
+    def long_running(self) -> bool:
+        return self.native or not self.init
+
+    @property
+    def effective(self) -> Sizes:
+        return self.floor | with_implied_requests(self.sizes)
+
+    def milli(self, slot: Slot) -> int:
+        size = self.effective.get(slot)
+        return size.milli if size else 0
+
+
+def demand(containers: Iterable[Running], slot: Slot) -> int:
+    """The most that the containers need at one time: at the end, or during some init container."""
+    running = peak = 0
+    for container in sorted(containers, key=lambda container: not container.init):
+        if container.long_running:
+            running += container.milli(slot)
+        else:
+            peak = max(peak, running + container.milli(slot))
+    return max(peak, running)
+
+
+def pod_budget(pod: Pod, cluster: Cluster) -> Sizes:
+    """The pod-level `resources`, unless the cluster or the operator is known to drop them."""
+    too_old = cluster.version is not None and cluster.version < POD_BUDGETS_SINCE
+    if too_old or pod.template.platform == "knative" or pod.template.own_resources:
+        return {}
+    return sizes_at(pod.spec / "resources")
+
+
+def defaulted_budget(budget: Sizes, containers: Sequence[Running]) -> Sizes:
+    """With a pod limit, the API server fills in the pod's requests, before any injection."""
+    if not any(section == "limits" for section, _ in budget):
+        return budget
+    own = [container for container in containers if not container.injected]
+    totals = {("requests", resource): demand(own, ("requests", resource)) for resource in COMPUTE}
+    sums = {slot: Size(from_milli(total), "containers") for slot, total in totals.items() if total}
+    return with_implied_requests(budget) | sums | budget
+
+
+def pod_total(containers: Sequence[Running], budget: Sizes, slot: Slot) -> int | None:
+    """A request as the scheduler counts it, or a limit; None if a container has no limit."""
+    if size := defaulted_budget(budget, containers).get(slot):
+        return size.milli
+    unlimited = slot[0] == "limits" and not all(c.milli(slot) for c in containers if c.long_running)
+    return None if unlimited else demand(containers, slot)
+
+
+def qos_class(containers: Sequence[Running], budget: Sizes) -> str:
+    blocks = [container.effective for container in containers]
+    if any(resource in COMPUTE for _, resource in budget):
+        blocks = [defaulted_budget(budget, containers)]
+    pairs = [
+        [block[slot].milli if slot in block else 0 for slot in (("requests", r), ("limits", r))]
+        for block in blocks
+        for r in COMPUTE
+    ]
+    if not any(map(any, pairs)):
+        return "BestEffort"
+    return "Guaranteed" if all(0 < request == limit for request, limit in pairs) else "Burstable"
