@@ -1,0 +1,98 @@
+"""Knative's queue-proxy.
+
+Source: knative/serving 98e5ef9 (1.23): pkg/deployment/config.go, and queue.go and
+resourceboundary.go in pkg/reconciler/revision/resources.
+"""
+
+from postrender.injectors.model import Absence, Added, Injection, Injector
+from postrender.injectors.settings import QueueProxySettings
+from postrender.kube.cluster import Cluster
+from postrender.kube.operators import main_sizes
+from postrender.kube.pods import KSERVE_MODE, Pod
+from postrender.kube.quantity import from_milli
+from postrender.kube.requirements import SLOTS, Size, Sizes, by_slot, defaults, sizes_under
+from postrender.kube.volumes import Volume
+from postrender.yamltext import Place
+
+_PREFIX = "queue.sidecar.serving.knative.dev/"
+PERCENTAGES = (_PREFIX + "resource-percentage", _PREFIX + "resourcePercentage")
+
+CONFIG_KEYS = {slot: f"queue-sidecar-{slot[1]}-{slot[0][:-1]}" for slot in SLOTS}
+LEGACY_CONFIG_KEYS = by_slot(
+    *(f"queueSidecar{key}" for key in ("CPURequest", "MemoryRequest", "CPULimit", "MemoryLimit")),
+    *(f"queueSidecarEphemeralStorage{key}" for key in ("Request", "Limit")),
+)
+
+_BUILT_IN = defaults("Knative default", "25m")
+_FLAGGED = defaults("config-features", "25m", "400Mi", "1", "800Mi")
+_PERCENTAGE_FLOOR = defaults("", "25m", "50Mi", "40m", "200Mi")
+_PERCENTAGE_CEILING = defaults("", "100m", "200Mi", "500m", "500Mi")
+
+
+def _decide(pod: Pod, cluster: Cluster, settings: QueueProxySettings) -> Injection | Absence | None:
+    platform = pod.template.platform
+    if platform is None:
+        return None
+    if platform == "kserve":
+        mode = pod.owner.annotations.get(KSERVE_MODE, settings.kserve_mode)
+        if mode not in ("Knative", "Serverless") or (pod.spec / "workerSpec").mapping:
+            return Absence("it is not in Knative mode, so it has no queue-proxy")
+
+    entries = cluster.knative_config("config-deployment")
+    fallback = built_in_sizes(cluster) | (configured_sizes(entries) if entries else {})
+    percentage = next((pod.annotation(key) for key in PERCENTAGES if key in pod.annotations), None)
+    if percentage:
+        fallback |= _scaled(main_sizes(pod, pod.operator_container, cluster), percentage)
+    logs = _flag(cluster, "config-observability", "logging.enable-var-log-collection", "true")
+    return Injection(
+        reason="Knative adds it to every revision",
+        containers=(Added("queue-proxy"),),
+        scratch=(Volume("knative-var-log"),) if logs else (),
+        fallback=fallback,
+        chosen=frozenset(_PERCENTAGE_FLOOR if percentage else ()),
+    )
+
+
+def built_in_sizes(cluster: Cluster) -> Sizes:
+    flag = _flag(cluster, "config-features", "queueproxy.resource-defaults", "enabled")
+    if flag is None:
+        return _BUILT_IN
+    return {slot: Size(size.quantity, size.source, flag) for slot, size in _FLAGGED.items()}
+
+
+def configured_sizes(entries: Place) -> Sizes:
+    legacy = sizes_under(entries, LEGACY_CONFIG_KEYS, "config-deployment")
+    return legacy | sizes_under(entries, CONFIG_KEYS, "config-deployment")
+
+
+def _flag(cluster: Cluster, config_map: str, key: str, on: str) -> Place | None:
+    entries = cluster.knative_config(config_map)
+    return entries / key if entries and ((entries / key).text or "").lower() == on else None
+
+
+def _scaled(serving: Sizes, percentage: Place) -> Sizes:
+    try:
+        fraction = float(percentage.text or "") / 100
+    except ValueError:
+        return {}
+    if not 0.1 / 100 <= fraction <= 1:
+        return {}
+    sizes = {}
+    for slot, floor in _PERCENTAGE_FLOOR.items():
+        if slot in serving and serving[slot].milli:
+            # In floats and truncated, as upstream does it: 29% of 100m is 28m.
+            share = int(min(serving[slot].milli, 2**63 - 1) * fraction)
+            clamped = max(floor.milli, min(share, _PERCENTAGE_CEILING[slot].milli))
+            sizes[slot] = Size(from_milli(clamped), "percentage", percentage)
+    return sizes
+
+
+QUEUE_PROXY = Injector(
+    name="queue-proxy",
+    product="Knative",
+    source="knative/serving 98e5ef9 (1.23)",
+    decide=_decide,
+    settings=QueueProxySettings,
+    annotations={slot: f"{_PREFIX}{slot[1]}-resource-{slot[0][:-1]}" for slot in SLOTS},
+    volumes=("knative-var-log",),
+)
