@@ -1,0 +1,55 @@
+"""What is wrong with a config beyond its types."""
+
+import re
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from postrender.config.model import ConfigFile, Overridable
+from postrender.injectors import SIDECARS
+from postrender.kube import quantity
+from postrender.kube.requirements import conflicts
+from postrender.yamltext import Path
+
+Problem: TypeAlias = tuple[Path, str, str]  # where, what, and the remedy
+
+VERSION_REMEDY = 'Write a version such as "1.34" or v1.34.3'
+
+
+def parse_version(text: str) -> tuple[int, int] | None:
+    match = re.fullmatch(r"v?([0-9]{1,3})\.([0-9]{1,4})([.+-].*)?", text)
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def problems(config: ConfigFile) -> Iterator[Problem]:
+    if config.kube_version is not None and not parse_version(config.kube_version):
+        yield ("kubeVersion",), "this is not a Kubernetes version", VERSION_REMEDY
+    yield from settings_problems(config)
+    for index, override in enumerate(config.overrides):
+        for path, message, remedy in settings_problems(override):
+            yield ("overrides", index, *path), message, remedy
+
+
+def settings_problems(settings: Overridable) -> Iterator[Problem]:
+    for name, injector in SIDECARS.items():
+        sidecar, path = settings.sidecar(injector), ("sidecars", name, "resources")
+        for slot, text in sidecar.resources.given().items():
+            if slot not in injector.annotations:
+                yield (*path, *slot), f"{injector.product} has no annotation for it", "Remove it"
+            elif text is not None and not _is_size(text):
+                remedy = "Write a size such as 50m or 64Mi, or null for none"
+                yield (*path, *slot), f"`{text[:40]}` is not a valid quantity", remedy
+                return
+        for conflict in conflicts({slot: size for slot, size in sidecar.sizes.items() if size}):
+            yield path, conflict, "Raise the limit, or set it to null"
+    for role, sizes in (("sidecar", settings.nomad.sidecar), ("gateway", settings.nomad.gateway)):
+        if 0 < (sizes.memory_max or 0) < (sizes.memory or 10):
+            yield ("nomad", role, "memoryMax"), "it is below the memory", "Raise it"
+
+
+def _is_size(text: str) -> bool:
+    try:
+        parsed = quantity.parse(text)
+    except quantity.AbsurdQuantity:
+        return False
+    # Kubernetes reads a bare unit as zero, which nobody means.
+    return parsed is not None and parsed.milli >= 0 and any(map(str.isdigit, text))

@@ -1,0 +1,122 @@
+"""One layer of config, from text or data to validated plain data."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from postrender.config.checks import problems
+from postrender.config.model import ConfigFile
+from postrender.errors import Error, Location
+from postrender.yamltext import Document, Number, Path, Place, Source, split
+
+# Elsewhere a null is a key whose content is commented out, and counts as absent.
+_MEANINGFUL_NULLS = {
+    *("requests", "limits", "cpu", "memory", "ephemeral-storage", "memoryMax"),
+    *("native", "container"),
+}
+
+
+class Layer(Struct, frozen=True):
+    name: str
+    data: dict[str, Any]
+    parsed: ConfigFile
+
+
+def layer_from_text(text: str, name: str) -> Layer:
+    documents = [piece for piece in split(Source(text, name)) if isinstance(piece, Document)]
+    documents = [document for document in documents if document.root is not None]
+    if not documents:
+        return layer_from_data({}, name)
+    first, *others = documents
+    if others:
+        at = Location(file=name, line=others[0].first_line)
+        raise Error("bad-config", "a config is one document", "Give each its own --config", at)
+    if repeated := first.repeated_key():
+        key, line = repeated
+        at = Location(file=name, line=line)
+        raise Error("bad-config", f"`{key}` is given twice", "Merge the two", at)
+    return layer_at(Place(first), name)
+
+
+def layer_at(place: Place, name: str) -> Layer:
+    return _validated(_plain(place.value), name, place)
+
+
+def layer_from_data(data: Mapping[str, Any], name: str) -> Layer:
+    return _validated(_plain(data), name, None)
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, Mapping):
+        entries = ((key, _plain(child)) for key, child in value.items())
+        return {
+            str(key): child
+            for key, child in entries
+            if child is not None or key in _MEANINGFUL_NULLS or key not in _known_keys()
+        }
+    if isinstance(value, (list, tuple)):
+        return [_plain(item) for item in value]
+    if isinstance(value, Number):  # a version such as 1.30 must not pass through a float
+        return value.decimal if value.integer is None else value.integer
+    return str(value) if isinstance(value, str) else value
+
+
+@cache
+def _known_keys() -> set[str]:
+    structs = msgspec.json.schema(ConfigFile)["$defs"].values()
+    return {key for struct in structs for key in struct["properties"]}
+
+
+def _validated(data: Any, name: str, place: Place | None) -> Layer:
+    try:
+        parsed = msgspec.convert(data, ConfigFile)
+    except msgspec.ValidationError as invalid:
+        found = _explained(str(invalid))
+    else:
+        found = problems(parsed)
+    for path, message, remedy in found:
+        key = str(Place(Document(""), path)) or "the config"
+        at = Location(file=name, line=place.at(*path).line if place else None)
+        raise Error("bad-config", f"{key}: {message}", remedy, at)
+    return Layer(name, data, parsed)
+
+
+def _explained(complaint: str) -> Iterator[tuple[Path, str, str]]:
+    """msgspec's complaint as a path, a message, and what may stand there instead."""
+    message, _, where = complaint.partition(" - at `$")
+    steps = re.findall(r"\.([\w-]+)|\[(\d+)\]", where)
+    path: Path = tuple(key or int(index) for key, index in steps)
+    choices = ", ".join(_choices(path))
+    if unknown := re.match(r"Object contains unknown field `(.*)`", message, re.S):
+        yield (*path, unknown[1]), "there is no such key", f"Use one of: {choices}"
+    elif message.startswith("Invalid enum value"):
+        yield (
+            path,
+            message.replace("Invalid enum value", "there is no value"),
+            f"Use one of: {choices}",
+        )
+    else:
+        quotable = "`str" in message and message.endswith(("`int`", "`bool`"))
+        remedy = "Put it in quotes" if quotable else "`postrender schema` shows what is allowed"
+        yield path, message[0].lower() + message[1:], remedy
+
+
+def _choices(path: Path) -> list[str]:
+    from msgspec import inspect
+
+    def alternatives(info: Any) -> list[Any]:
+        info = info.type if isinstance(info, inspect.Metadata) else info
+        return list(info.types) if isinstance(info, inspect.UnionType) else [info]
+
+    infos: list[Any] = [inspect.type_info(ConfigFile)]
+    for step in path:
+        fields = (f for info in infos for f in getattr(info, "fields", ()) if f.encode_name == step)
+        items = (info.item_type for info in infos if hasattr(info, "item_type"))
+        below = [*(field.type for field in fields), *items]
+        infos = [choice for info in below for choice in alternatives(info)]
+    keys = [field.encode_name for info in infos for field in getattr(info, "fields", ())]
+    return keys + [value for info in infos for value in getattr(info, "values", ())]
