@@ -1,0 +1,1 @@
+"""What each program that calls postrender needs of it."""

@@ -1,0 +1,75 @@
+"""`diff`: each changed object as a unified diff, under the reasons for its changes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from functools import cache
+
+from postrender.errors import printable
+from postrender.findings import Change
+from postrender.kube.objects import Object, objects_in
+from postrender.pipeline import Run
+from postrender.yamltext import Document, Path
+
+_COLOURS = {"--- ": "1", "+++ ": "1", "# ": "33", "@@ ": "36", "-": "31", "+": "32"}
+
+
+def unified_diff(run: Run, *, colour: bool) -> str:
+    changed: dict[Object, list[Change]] = defaultdict(list)
+    for change, subject, _ in run.journal.edits:
+        changed[subject].append(change)
+    order = {document: index for index, document in run.stream.documents()}
+    rewritten = cache(lambda document: Document(document.render()))
+    secrets = cache(_aliasable_secrets)
+
+    lines: list[str] = []
+    for subject in sorted(changed, key=lambda o: (order[o.place.document], o.place.line)):
+        document, path = subject.place.document, subject.place.path
+        title = f"{subject} ({subject.template})" if subject.template else str(subject)
+        lines += (f"# {printable(f'{c.rule}: {c.reason}')}" for c in changed[subject])
+        lines += f"--- {printable(title)}", f"+++ {printable(title)}"
+        first_line, before = _own_lines(document, path)
+        for line in _hunks(before, _own_lines(rewritten(document), path)[1], first_line):
+            lines.append(secrets(document).sub("(secret)", line))
+        lines.append("")
+    return "\n".join(map(_coloured, lines) if colour else lines)
+
+
+def _own_lines(document: Document, path: Path) -> tuple[int, list[str]]:
+    """An object's text and nothing else: a Secret can be its neighbour, even on the same line."""
+    text, line = document.text, document.first_line
+    if path:
+        _, node = document.locate(path)
+        start = text.rfind("\n", max(0, node.start - 200), node.start) + 1
+        margin = re.compile(r"[ \t-]*").match(text, start or node.start, node.start)
+        own_line = margin and margin.end() == node.start
+        text = text[margin.start() if margin and own_line else node.start : node.end]
+        line = document.line_at(node.start)
+    return line, text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+
+
+def _aliasable_secrets(document: Document) -> re.Pattern[str]:
+    """In a List, an alias can carry a Secret's value into another object."""
+    neighbours = objects_in(document, None) if document.tree.links else []
+    secrets = [found.place for found in neighbours if found.kind == "Secret"]
+    values = [
+        v for s in secrets for key in ("data", "stringData") for v in (s / key).texts.values()
+    ]
+    parts = sorted({part for value in values for part in value.split()}, key=len, reverse=True)
+    return re.compile("|".join(map(re.escape, parts)) or "(?!)")
+
+
+def _hunks(before: list[str], after: list[str], first_line: int) -> Iterator[str]:
+    for group in SequenceMatcher(None, before, after).get_grouped_opcodes():
+        (_, old, _, new, _), (_, _, old_end, _, new_end) = group[0], group[-1]
+        yield f"@@ -{first_line + old},{old_end - old} +{first_line + new},{new_end - new} @@"
+        for action, start, end, added_start, added_end in group:
+            yield from ((" " if action == "equal" else "-") + line for line in before[start:end])
+            if action != "equal":
+                yield from ("+" + line for line in after[added_start:added_end])
+
+
+def _coloured(line: str) -> str:
+    code = next((code for prefix, code in _COLOURS.items() if line.startswith(prefix)), None)
+    return f"\x1b[{code}m{line}\x1b[0m" if code else line

@@ -1,0 +1,99 @@
+"""The cells and sentences that `explain` shows to people, in a terminal or in Markdown."""
+
+from collections import defaultdict
+
+from postrender.kube.requirements import Sizes, slot_name
+from postrender.kube.scheduling import COMPUTE, Running
+from postrender.reports.explain import COLUMNS, Explanation, PodReport, State
+from postrender.reports.wording import amount, counted, percent
+
+POD_HEADINGS = ("container", "cpu req", "mem req", "cpu limit", "mem limit", "from")
+SUMMARY_HEADINGS = ("", "before", "after", "change")
+_NAMES = {"cpu": "CPU", "memory": "memory"}
+_BAR_WIDTH = 16
+
+
+def pod_facts(report: PodReport) -> str:
+    replicas = counted(report.replicas.count, "pod") + ("*" if report.replicas.assumption else "")
+    before, after = report.before.qos, report.after.qos
+    return f"{replicas}, {after}" + (f" (was {before})" if before != after else "")
+
+
+def container_rows(state: State) -> list[list[str]]:
+    rows = [_row(_label(c), c.effective, c.sizes | c.floor) for c in state.containers]
+    return [*rows, _row("pod budget", state.budget, state.budget)] if state.budget else rows
+
+
+def total_rows(report: PodReport) -> list[list[str]]:
+    after, before = (
+        [
+            "-" if (milli := state.totals[slot]) is None else amount(slot[1], milli)
+            for slot in COLUMNS
+        ]
+        for state in (report.after, report.before)
+    )
+    rows = [["pod total", *after, ""]]
+    return rows if before == after else [*rows, ["without postrender", *before, ""]]
+
+
+def _label(container: Running) -> str:
+    traits = ["injected"] if container.injected else []
+    traits += ["native"] if container.native else ["init"] if container.init else []
+    return f"{container.name} ({', '.join(traits)})" if traits else container.name
+
+
+def _row(label: str, sizes: Sizes, given: Sizes) -> list[str]:
+    cells = [f"{s}{'' if s.place else '*'}" if (s := sizes.get(slot)) else "-" for slot in COLUMNS]
+    by_source = defaultdict(list)
+    for slot, size in sizes.items():
+        name = slot_name(slot) if slot in COLUMNS else f"{slot_name(slot)} {size}"
+        by_source[size.source if slot in given else "the limit"].append((slot in COLUMNS, name))
+    # The commonest source goes without saying which values it is for.
+    main = max(by_source, key=lambda source: len(by_source[source]), default=None)
+    notes = [main] if main else []
+    for source, names in by_source.items():
+        if listed := [name for shown, name in names if source != main or not shown]:
+            notes.append(f"{', '.join(listed)}: {source}")
+    return [label, *cells, "; ".join(notes)]
+
+
+def shares(state: State) -> list[tuple[str, str, str, str]]:
+    """For each resource requested: its name, the app's and the sidecars' bar, and a caption."""
+    bars = []
+    for resource in COMPUTE:
+        total, sidecars = state.request(resource), state.sidecar_request(resource)
+        if total > 0:
+            filled = min(_BAR_WIDTH, max(sidecars > 0, round(_BAR_WIDTH * sidecars / total)))
+            caption = f"{percent(sidecars, total)} sidecars"
+            bars.append((_NAMES[resource], "█" * (_BAR_WIDTH - filled), "░" * filled, caption))
+    return bars
+
+
+def node_sentence(report: PodReport) -> str:
+    before, after = report.before.node, report.after.node
+    if after.blocks:
+        return f"Pins its node: {after.cause}."
+    if before.blocks:
+        return f"No longer pins its node; the cause was: {before.cause}."
+    return f"Does not pin its node: {after.cause}."
+
+
+def summary_title(explained: Explanation) -> str:
+    pods, templates = counted(explained.replicas, "pod"), counted(len(explained.pods), "template")
+    return f"Summary: {pods} from {templates}"
+
+
+def summary_rows(explained: Explanation) -> list[list[str]]:
+    before, after = explained.before, explained.after
+    rows = []
+    for resource, name in _NAMES.items():
+        totals = before.requests[resource], after.requests[resource]
+        sidecars = before.sidecars[resource], after.sidecars[resource]
+        for label, (old, new) in ((f"{name} requested", totals), ("  by sidecars", sidecars)):
+            change = f"{amount(resource, abs(new - old))} {'saved' if new < old else 'more'}"
+            rows.append(
+                [label, amount(resource, old), amount(resource, new), change * (old != new)]
+            )
+        rows.append(["  sidecars' share", *map(percent, sidecars, totals), ""])
+    freed = f"{explained.unpinned} no longer" if explained.unpinned else ""
+    return [*rows, ["pods that pin a node", str(before.pinning), str(after.pinning), freed]]
