@@ -101,7 +101,9 @@ def scale(folder, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("streams", nargs="*", type=Path, help="instead of the generated ones")
-    parser.add_argument("--workloads-from", type=Path, help="a folder; repeats its workloads to 1,000")
+    parser.add_argument(
+        "--workloads-from", type=Path, help="a folder; repeats its workloads to 1,000"
+    )
     options = parser.parse_args()
     yq = shutil.which("yq")
     if not yq or b"mikefarah" not in subprocess.run([yq, "--version"], capture_output=True).stdout:

@@ -1,0 +1,63 @@
+PYTHON ?= python3
+DEV := .venv-dev/bin
+VERSION := $(shell sed -n 's/^version: //p' plugin.yaml)
+
+PROGRAMS := kubernetes-helm=4.2.0 kustomize=5.8.1 helmfile=1.5.2 go-yq=4.53.2 \
+	kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd argocd-cli=3.4.3 grpcurl redis-server \
+	nomad=1.3.14 openssl
+
+.PHONY: demo test lint snapshots tools bench fuzz plugin clean
+
+demo: .venv/installed
+	.venv/bin/postrender --config examples/postrender.yaml --file examples/rendered.yaml -v
+
+test: .venv-dev/installed tools
+	$(DEV)/pytest $(ARGS)
+
+lint: .venv-dev/installed
+	$(DEV)/ruff check
+	$(DEV)/ruff format --check
+	$(DEV)/mypy
+
+snapshots: .venv-dev/installed
+	$(DEV)/pytest --snapshot-update --ignore tests/programs
+
+bench: .venv/installed tools
+	PATH="$(CURDIR)/.tools/main/bin:$$PATH" .venv/bin/python benchmarks/run.py $(ARGS)
+
+SECONDS ?= 600
+TARGETS ?= splitter splicer quantities config manifests
+fuzz: .venv-dev/installed
+	$(DEV)/pip install -q -e '.[fuzz]'
+	for target in $(TARGETS); do \
+		$(DEV)/python tests/fuzz.py $$target -max_total_time=$(SECONDS) || exit; \
+	done
+
+# Only these files: Helm refuses a tarball with a symlink, and every virtual environment has some.
+plugin:
+	mkdir -p dist
+	tar -czf dist/postrender-$(VERSION).tgz --exclude __pycache__ \
+		plugin.yaml pyproject.toml README.md LICENSE postrender
+
+# Without these programs the tests that need them skip, so a failure here is not the end.
+tools:
+ifneq ($(shell command -v micromamba),)
+	@$(MAKE) --no-print-directory -sk .tools/main/installed .tools/helm3/installed || true
+else
+	@echo "micromamba is not installed, so only the programs on PATH are used."
+endif
+
+.tools/helm3/installed: PROGRAMS := kubernetes-helm=3.19.0
+.tools/%/installed: Makefile
+	echo "Installing $(PROGRAMS)"
+	micromamba create -q -y -p "$(CURDIR)/$(@D)" --override-channels -c conda-forge $(PROGRAMS)
+	touch $@
+
+.venv-dev/installed: EXTRAS := [dev]
+.venv/installed .venv-dev/installed: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install -q --disable-pip-version-check -e '.$(EXTRAS)'
+	touch $@
+
+clean:
+	rm -rf .venv .venv-* .tools dist
