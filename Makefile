@@ -25,12 +25,12 @@ snapshots: .venv-dev/installed
 bench: .venv/installed tools
 	PATH="$(CURDIR)/.tools/main/bin:$$PATH" .venv/bin/python benchmarks/run.py $(ARGS)
 
-SECONDS ?= 600
-TARGETS ?= splitter splicer quantities config manifests
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?= splitter splicer quantities config manifests
 fuzz: .venv-dev/installed
 	$(DEV)/pip install -q -e '.[fuzz]'
-	for target in $(TARGETS); do \
-		$(DEV)/python tests/fuzz.py $$target -max_total_time=$(SECONDS) || exit; \
+	for target in $(FUZZ_TARGETS); do \
+		$(DEV)/python tests/fuzz.py $$target -max_total_time=$(FUZZ_SECONDS) || exit; \
 	done
 
 # Only these files: Helm refuses a tarball with a symlink, and every virtual environment has some.

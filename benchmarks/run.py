@@ -105,6 +105,7 @@ def main():
         "--workloads-from", type=Path, help="a folder; repeats its workloads to 1,000"
     )
     options = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     yq = shutil.which("yq")
     if not yq or b"mikefarah" not in subprocess.run([yq, "--version"], capture_output=True).stdout:
         sys.exit("This needs mikefarah's yq 4 on PATH; `make tools` installs it.")

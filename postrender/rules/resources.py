@@ -16,8 +16,9 @@ def repair(pod: Pod, context: Context) -> Outcomes:
     before = _operator_sizes(pod, context)
     unsettled = set()
     for container in pod.containers:
-        yield from _move_in(pod, strays.in_container(container), container)
-        if strays.in_container(container):
+        found = strays.in_container(container)
+        yield from _move_in(pod, found, container)
+        if found and strays.in_container(container):
             unsettled.add(container.place)
 
     if not pod.template.own_resources:

@@ -1,9 +1,8 @@
 """One document of a stream: parsed on demand, edited as data, written back verified."""
 
-import re
-from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 from postrender.errors import Error, Location
@@ -12,8 +11,11 @@ from postrender.yamltext.read import Unreadable, check, read
 from postrender.yamltext.scalars import as_text
 from postrender.yamltext.splice import splice
 from postrender.yamltext.tree import Map, MapDraft, Node, Seq, SeqDraft, Tree
+from postrender.yamltext.verify import reads_as
 
 Key = str | int
+
+_BLOCK = 4096  # characters; a line number never takes counting through more, even in a huge List
 
 
 class Document:
@@ -42,15 +44,19 @@ class Document:
             raise self._error(fault) from None
 
     def _error(self, fault: Unreadable) -> Error:
-        at = Location(file=self.file, line=self.line_at(min(fault.position, len(self.text) - 1)))
+        position = max(0, min(fault.position, len(self.text) - 1))
+        at = Location(file=self.file, line=self.line_at(position))
         return Error(fault.code, fault.message, fault.remedy, at)
 
     @cached_property
-    def _newlines(self) -> list[int]:
-        return [newline.start() for newline in re.finditer("\n", self.text)]
+    def _lines_before_block(self) -> list[int]:
+        blocks = range(0, len(self.text), _BLOCK)
+        return [0, *accumulate(self.text.count("\n", start, start + _BLOCK) for start in blocks)]
 
     def line_at(self, position: int) -> int:
-        return self.first_line + bisect_left(self._newlines, position)
+        block = position // _BLOCK
+        within = self.text.count("\n", block * _BLOCK, position)
+        return self.first_line + self._lines_before_block[block] + within
 
     def locate(self, path: Sequence[Key]) -> tuple[int, Node]:
         """Where the path's entry starts in the text, and its node; or its nearest ancestor's."""
@@ -98,11 +104,8 @@ class Document:
         if "root" not in vars(self) or self.root is self.tree.root.value:
             return self.text
         for text in splice(self.text, self.tree, self.root):
-            try:
-                if read(text).root.value == self.root:
-                    return text
-            except Unreadable:
-                continue
+            if reads_as(text, self.root):
+                return text
         message = "the edited text does not read back as intended, so nothing was written"
         remedy = "Write the document in plain block style with a final newline, or `skip` it"
         at = Location(file=self.file, line=self.line_at(self.tree.root.start))

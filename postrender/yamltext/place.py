@@ -60,8 +60,8 @@ class Place(Struct, frozen=True):
     @property
     def texts(self) -> dict[str, str]:
         """The scalar entries of a mapping, such as labels."""
-        texts = ((key, as_text(value)) for key, value in self.mapping.items())
-        return {key: text for key, text in texts if text is not None}
+        entries = self.mapping.items()
+        return {key: text for key, value in entries if (text := as_text(value)) is not None}
 
     @property
     def items(self) -> list["Place"]:
@@ -82,11 +82,12 @@ class Place(Struct, frozen=True):
         """An ancestor whose type leaves no room for this place, such as a string."""
         value = self.document.root
         for depth, key in enumerate(self.path):
-            if value is None:
-                break
-            if not isinstance(value, list if isinstance(key, int) else dict):
+            if isinstance(value, dict) and isinstance(key, str):
+                value = value.get(key)
+            elif isinstance(value, list) and isinstance(key, int):
+                value = value[key] if key < len(value) else None
+            elif value is not None:
                 return Place(self.document, self.path[:depth])
-            value = Place(self.document, self.path[: depth + 1]).value
         return None
 
     def set(self, value: object, *, before: str | None = None) -> None:

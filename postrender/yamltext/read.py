@@ -15,7 +15,6 @@ MAX_DEPTH = 200
 MAX_ALIAS_EXPANSION = 16 * 2**20  # characters, in one document
 
 _FIX_SYNTAX = "Fix the file or the template that produced it"
-_MAYBE_ALIAS = re.compile(rb"\*(?<![^\s\[{,:?]\*)[\w-]")
 _DEEP_MARGIN = re.compile(rb"\n[ \t?:-]{64}")
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}'\"#"))
 
@@ -45,8 +44,9 @@ def read(text: str) -> Tree:
 def check(text: str) -> None:
     """Raise if the text is broken or past a limit, building no tree where that is provable."""
     data = text.encode()
-    if not _may_pass_a_limit(data):
-        parser: Any = CParser(data)
+    if not _may_be_too_deep(data):
+        # A backtick is as good as a star inside a scalar, and an error where an alias would start.
+        parser: Any = CParser(data.replace(b"*", b"`"))
         try:
             parser.raw_parse()
         except (ReaderError, MarkedYAMLError):
@@ -56,13 +56,13 @@ def check(text: str) -> None:
     read(text)
 
 
-def _may_pass_a_limit(data: bytes) -> bool:
+def _may_be_too_deep(data: bytes) -> bool:
     # A column of margin or an open bracket adds two levels at most: 2 * (64 + 34) < MAX_DEPTH.
     # A bracket that closes before any quote, comment or other bracket can't stay open.
     brackets = data.translate(None, _ALL_BUT_BRACKETS).replace(b"{", b"[").replace(b"}", b"]")
     if brackets.count(b"[") - brackets.count(b"[]") > 34:
         return True
-    return bool(_MAYBE_ALIAS.search(data) or _DEEP_MARGIN.search(b"\n" + data))
+    return bool(_DEEP_MARGIN.search(b"\n" + data))
 
 
 def _for_libyaml(text: str) -> str:
