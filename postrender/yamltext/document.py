@@ -104,7 +104,7 @@ class Document:
         if "root" not in vars(self) or self.root is self.tree.root.value:
             return self.text
         for text in splice(self.text, self.tree, self.root):
-            if reads_as(text, self.root):
+            if reads_as(text, self.root, self.text, self.tree):
                 return text
         message = "the edited text does not read back as intended, so nothing was written"
         remedy = "Write the document in plain block style with a final newline, or `skip` it"
