@@ -1,13 +1,16 @@
 """The pod templates of an object, as the table of kinds locates them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import TypeVar, cast
 
 from msgspec import Struct
 
 from postrender.kube.kinds import Kind, Life, Template
 from postrender.kube.objects import Object
-from postrender.yamltext import Place
+from postrender.yamltext import Place, as_text
+
+Value = TypeVar("Value")
 
 KSERVE_MODE = "serving.kserve.io/deploymentMode"
 KSERVE_CONTAINER = "kserve-container"
@@ -35,6 +38,16 @@ class Container(Struct, frozen=True):
         return self.native or not self.init
 
 
+def _kept_until_an_edit(read: "Callable[[Pod], Value]") -> "Callable[[Pod], Value]":
+    def kept(pod: "Pod") -> Value:
+        edits = pod.place.document.edits
+        if (entry := pod.kept.get(read)) is None or entry[0] != edits:
+            entry = pod.kept[read] = edits, read(pod)
+        return cast(Value, entry[1])
+
+    return kept
+
+
 class Pod:
     def __init__(self, owner: Object, kind: Kind, template: Template, place: Place) -> None:
         self.owner = owner
@@ -45,6 +58,7 @@ class Pod:
         self.metadata = place if template.inline else place / "metadata"
         if template.metadata:
             self.metadata = self.field(template.metadata)
+        self.kept: dict[object, tuple[int, object]] = {}
         self._layers = [self.metadata]
         if template.inherits:
             self._layers.append(self.field(template.inherits))
@@ -60,10 +74,14 @@ class Pod:
 
     def annotation(self, key: str) -> Place:
         """Where the pod gets this annotation from; if from nowhere, where it would go."""
-        places = [layer.at("annotations", key) for layer in self._layers]
-        return next((place for place in places if key in place.parent.mapping), places[0])
+        own = self.metadata.at("annotations", key)
+        if not self.template.inherits or key in own.parent.mapping:
+            return own
+        inherited = self._layers[1].at("annotations", key)
+        return inherited if key in inherited.parent.mapping else own
 
     @property
+    @_kept_until_an_edit
     def annotations(self) -> dict[str, str]:
         return self._merged("annotations")
 
@@ -77,7 +95,7 @@ class Pod:
             merged |= (layer / field).texts
         return merged
 
-    @property
+    @cached_property
     def unread_metadata(self) -> list[Place]:
         """Metadata around the template, such as the workload's own, that never reaches the pod."""
         depths = range(len(self.owner.place.path), len(self.place.path))
@@ -94,17 +112,19 @@ class Pod:
         return (self.metadata / "name").text if self.template.platform == "knative" else None
 
     @property
+    @_kept_until_an_edit
     def containers(self) -> list[Container]:
         """Init containers first, then the others, each in its order."""
         found = [
-            Container(_name(place), place, True, (place / "restartPolicy").value == "Always")
+            Container(_name(fields), place, True, fields.get("restartPolicy") == "Always")
             for place in (self.spec / "initContainers").items
-            if place.mapping
+            if (fields := place.mapping)
         ]
         if model := self.model:
             found.append(Container(KSERVE_CONTAINER, model))
-        listed = [place for place in (self.spec / "containers").items if place.mapping]
-        found += (Container(_name(place), place) for place in listed)
+        for place in (self.spec / "containers").items:
+            if fields := place.mapping:
+                found.append(Container(_name(fields), place))
         return self._with_default_names(found) if self.template.platform else found
 
     def _with_default_names(self, containers: list[Container]) -> list[Container]:
@@ -157,8 +177,8 @@ class Pod:
         return named or (regular[0] if pick and regular else None)
 
 
-def _name(container: Place) -> str:
-    return (container / "name").text or ""
+def _name(container: dict[str, object]) -> str:
+    return as_text(container.get("name")) or ""
 
 
 def pods_of(owner: Object, kind: Kind) -> Iterator[Pod]:

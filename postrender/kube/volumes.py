@@ -6,6 +6,7 @@ Source: kubernetes/autoscaler 1.36, cluster-autoscaler/utils/drain/drain.go.
 from msgspec import Struct
 
 from postrender.kube.pods import Pod
+from postrender.yamltext import as_text
 
 AUTOSCALER_PREFIX = "cluster-autoscaler.kubernetes.io/"
 SAFE_TO_EVICT = AUTOSCALER_PREFIX + "safe-to-evict"
@@ -36,7 +37,8 @@ def local_volume(name: str, source: object) -> Volume | None:
 
 def own_volumes(pod: Pod) -> list[Volume]:
     """The local volumes of the manifest, then those that the pod's operator adds."""
-    written = {(entry / "name").text: entry.value for entry in (pod.spec / "volumes").items}
+    entries = (entry.mapping for entry in (pod.spec / "volumes").items)
+    written = {as_text(entry.get("name")): entry for entry in entries}
     volumes = [local_volume(name, source) for name, source in written.items() if name]
     added = [name.replace("{name}", pod.owner.name) for name in pod.template.volumes]
     storage = (pod.spec / "storage").mapping if pod.template.inline else {}

@@ -2,7 +2,7 @@
 
 from postrender.yamltext.document import Document
 from postrender.yamltext.place import Path, Place
-from postrender.yamltext.scalars import Number
+from postrender.yamltext.scalars import Number, as_text
 from postrender.yamltext.split import MAX_STREAM_BYTES, Source, check_size, split
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Path",
     "Place",
     "Source",
+    "as_text",
     "check_size",
     "split",
 ]

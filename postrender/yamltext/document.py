@@ -23,6 +23,7 @@ class Document:
         self.text = text
         self.file = file
         self.first_line = first_line
+        self.edits = 0  # so that what is worked out from the data can be kept until it changes
 
     @cached_property
     def tree(self) -> Tree:
@@ -89,6 +90,7 @@ class Document:
 
     def draft(self, path: Sequence[Key], child: Key) -> Any:
         """The collection at the path as a private copy, made if need be, fit to hold `child`."""
+        self.edits += 1
         steps = (*path, child)
         parent = self.root = _draft(self.root, steps[0])
         for key, below in zip(path, steps[1:], strict=True):
@@ -98,6 +100,10 @@ class Document:
             parent[key] = _draft(value, below)
             parent = parent[key]
         return parent
+
+    def restore(self, root: object) -> None:
+        self.edits += 1
+        self.root = root
 
     def render(self) -> str:
         """The text with the edits spliced in, once it has been read back as what they intended."""

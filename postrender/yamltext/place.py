@@ -12,14 +12,14 @@ from postrender.yamltext.tree import MapDraft, detached
 Path: TypeAlias = tuple[Key, ...]
 
 
-class Place(Struct, frozen=True):
+class Place(Struct, frozen=True, gc=False):
     """A path, whether or not anything is there. Reading never fails, and sees earlier edits."""
 
     document: Document
     path: Path = ()
 
     def __truediv__(self, key: Key) -> "Place":
-        return Place(self.document, (*self.path, key))
+        return Place(self.document, self.path + (key,))  # noqa: RUF005 (hot, and quicker so)
 
     def at(self, *keys: Key) -> "Place":
         return Place(self.document, self.path + keys)
@@ -106,7 +106,7 @@ class Place(Struct, frozen=True):
         """A function that undoes the edits made below this place from now on."""
         saved = detached(self.value)
         if not self.path:
-            return lambda: setattr(self.document, "root", saved)
+            return lambda: self.document.restore(saved)
         return lambda: self.set(saved)
 
     def remove(self) -> None:

@@ -15,6 +15,7 @@ MAX_DEPTH = 200
 MAX_ALIAS_EXPANSION = 16 * 2**20  # characters, in one document
 
 _FIX_SYNTAX = "Fix the file or the template that produced it"
+_OPENINGS = {events.MappingStartEvent, events.SequenceStartEvent}
 _DEEP_MARGIN = re.compile(rb"\n[ \t?:-]{64}")
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}'\"#"))
 
@@ -85,7 +86,7 @@ class _Builder:
         nodes: list[Node] = []
         parents: list[tuple[list[Node], Any, int, int]] = []
         height = 0
-        scalar = events.ScalarEvent
+        scalar, mapping_end = events.ScalarEvent, events.MappingEndEvent
         event: Any
         for event in iter(parser.get_event, None):
             kind = type(event)
@@ -99,15 +100,15 @@ class _Builder:
                 if event.anchor:
                     self.define(event.anchor, node, 0, 0)
                 nodes.append(node)
-            elif kind is events.MappingStartEvent or kind is events.SequenceStartEvent:
+            elif kind in _OPENINGS:
                 if len(parents) == MAX_DEPTH:
                     raise _too_deep(event)
                 if event.anchor:
                     self.named[event.anchor] = None
                 parents.append((nodes, event, height, self.expansion))
                 nodes, height = [], 0
-            elif kind is events.MappingEndEvent or kind is events.SequenceEndEvent:
-                collection = _mapping(nodes) if kind is events.MappingEndEvent else _sequence(nodes)
+            elif kind is mapping_end or kind is events.SequenceEndEvent:
+                collection = _mapping(nodes) if kind is mapping_end else _sequence(nodes)
                 siblings, opening, tallest, expansion = parents.pop()
                 collection.nodes = nodes
                 collection.opening = opening.end_mark.index
