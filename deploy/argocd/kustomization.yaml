@@ -1,0 +1,10 @@
+# List this folder under `components:` in the kustomization that installs Argo CD.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+configMapGenerator:
+  - name: postrender
+    files:
+      - plugin.yaml=cmp.yaml
+      - postrender.yaml=platform.yaml
+patches:
+  - path: repo-server-patch.yaml

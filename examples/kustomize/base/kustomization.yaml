@@ -1,0 +1,5 @@
+resources:
+  - web.yaml
+configMapGenerator:
+  - name: web-settings
+    literals: [CURRENCY=EUR]

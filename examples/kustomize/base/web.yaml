@@ -1,0 +1,18 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      containers:
+        - name: web
+          image: registry.example/shop/web:1.4.2
+          envFrom:
+            - configMapRef: {name: web-settings}
+      resources:
+        requests: {cpu: 250m, memory: 256Mi}

@@ -1,0 +1,10 @@
+apiVersion: postrender/v1
+kind: PostRender
+metadata:
+  name: postrender
+sidecars:
+  istio-proxy:
+    namespaces: [shop]
+    resources:
+      requests: {cpu: 50m, memory: 64Mi}
+      limits: {cpu: null, memory: 512Mi}

@@ -1,0 +1,17 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: cart
+  namespace: payments
+spec:
+  selector:
+    matchLabels: {app: cart}
+  template:
+    metadata:
+      labels: {app: cart}
+      annotations:
+        linkerd.io/inject: enabled
+    spec:
+      containers:
+        - name: cart
+          image: registry.example/cart:1
