@@ -1,0 +1,208 @@
+"""What postrender writes and predicts, held against kube-apiserver."""
+
+import functools
+import itertools
+import json
+
+import pytest
+import yaml
+
+from postrender.kube import quantity
+from postrender.kube.requirements import size_at
+from postrender.yamltext import Document, Number, Place
+
+import judge
+from programs.finding import through_postrender
+from support import (
+    EXAMPLES,
+    POSTRENDER,
+    TESTS,
+    assert_all_three_rewrites,
+    container,
+    dump,
+    k8s,
+    namespace,
+    output,
+    sizes,
+)
+
+
+def pod(name, namespace="default", **spec):
+    return k8s("v1", "Pod", name, namespace, spec={"containers": [container()]} | spec)
+
+
+def report(command, text, *options):
+    return json.loads(output(POSTRENDER, command, "--format", "json", *options, stdin=text))
+
+
+def test_install_and_upgrade(helm, cluster, tmp_path):
+    name = tmp_path.name.replace("_", "-").lower()
+    starter = tmp_path / "everywhere.yaml"
+    starter.write_text('sidecars: {istio-proxy: {namespaces: ["*"]}}')
+    release = ("shop", EXAMPLES / "chart", "-n", name, "--kubeconfig", cluster.kubeconfig)
+    filtered = through_postrender("-c", EXAMPLES / "postrender.yaml", "-c", starter)
+
+    def stored():
+        return cluster.json("get", "deployments", "-n", name)["items"]
+
+    helm.output("install", *release, "--create-namespace", *filtered)
+    assert_all_three_rewrites(stored())
+    upgrade = ("upgrade", *release, "--set", "web.replicas=4")
+    helm.output(*upgrade, *filtered)
+    assert [found["metadata"]["generation"] for found in stored()] == [1, 2]
+    helm.output(*upgrade, *filtered)
+    assert [found["metadata"]["generation"] for found in stored()] == [1, 2]
+    assert_all_three_rewrites(stored())
+
+    before, history = stored(), ("history", "shop", *release[2:])
+    revisions = helm.output(*history)
+    assert helm.call("upgrade", *release, *through_postrender("-c", "absent.yaml")).returncode
+    assert (stored(), helm.output(*history)) == (before, revisions)
+
+
+def injected_pods(name, case, config, cluster):
+    """Each pod template of a case after the filter, as a Pod with the predicted containers."""
+    options = ("--config", config, *case.get("args", []))
+    text = output(POSTRENDER, *options, "--file", TESTS / f"cases/{name}.yaml")
+    documents = yaml.load_all(text, Lenient)
+    objects = [item for found in documents if found for item in found.get("items", [found])]
+    for index, predicted in enumerate(report("explain", text, *options)["pods"]):
+        identity = predicted["kind"], predicted["name"]
+        owner = next(o for o in objects if (o["kind"], o["metadata"].get("name")) == identity)
+        steps = filter(None, predicted["path"].replace("]", "").replace("[", ".").split("."))
+        template = functools.reduce(lambda v, k: v[int(k) if k.isdigit() else k], steps, owner)
+        if "spec" not in template:
+            continue  # the operator's own fields, not a pod's
+        spec = template["spec"]
+        written = {c.get("name"): c for c in spec.get("initContainers", []) + spec["containers"]}
+        spec["initContainers"], spec["containers"] = [], []
+        for found in predicted["containers"]:
+            entry = container(found["name"]) | written.get(found["name"], {})
+            entry |= {"resources": found["resources"]} if found["injected"] else {}
+            entry |= {"restartPolicy": "Always"} if found["native"] else {}
+            spec["initContainers" if found["init"] else "containers"].append(entry)
+        annotations = {"annotations": template.get("metadata", {}).get("annotations", {})}
+        yield k8s("v1", "Pod", f"{name}-{index}", "default", annotations, spec=spec)
+
+
+class Lenient(yaml.CSafeLoader):
+    """Reads a date as the text that Kubernetes takes it for."""
+
+
+Lenient.add_constructor("tag:yaml.org,2002:timestamp", Lenient.construct_scalar)
+
+
+def test_the_rewritten_cases_are_accepted_with_their_sidecars(cluster, tmp_path):
+    index = yaml.safe_load((TESTS / "cases/expected.yaml").read_text("utf-8"))
+    config, pods = tmp_path / "config.yaml", []
+    for name, case in index["cases"].items():
+        if "patch" in case:
+            settings = judge.patched(index["config"], case.get("config", {}), keep_null=True)
+            config.write_text(json.dumps(settings))
+            pods += injected_pods(name, case, config, cluster)
+    stored, complaints = cluster.try_out(pods)
+    assert len(stored) == len(pods) > 35, complaints
+    assert sum("istio-proxy" in json.dumps(found["spec"]) for found in stored.values()) > 15
+
+
+SPELLINGS = ["1", "0", "+1", "-1", "1Gi", "1.5Gi", "1k", "1Ki", "1E", "1Ei", "7Ei", "8Ei", "9Ei", "1e3", "'1e3'", "1E3", "'1e+3'", "'1e-3'", "'1e-4'", "0.5", ".5", "5.", "100M", "100m", "0.0001", "1n", "1u", "1500u", "0.1Mi", "1.0001", "1_000", "0x10", "010", "0o10", "0b11", "08", "'010'", "'1_000'", "'0x10'", "1GB", "1gi", "1K", "1ki", "1MiB", "1e", "1e3Mi", "1.5.5", "1:30", "true", "''", "Mi", "m", ".", "'+'", "'-0'", "1mi", "1Pi", "1P", "123456789012345678", "１", "1,5", "'1e1.5'", "1e+"] + ["' 1'", "'1 '", "'1 Gi'"]  # fmt: skip
+
+
+def test_quantities_are_read_as_the_server_reads_them(cluster):
+    manifests, ours = [], {}
+    for index, spelling in enumerate(SPELLINGS):
+        limited = container(resources={"limits": {"memory": "SPELLING"}})
+        manifests.append(dump(pod(f"q{index}", containers=[limited])).replace("SPELLING", spelling))
+        size = size_at(Place(Document(f"a: {spelling}\n"), ("a",)), trim=True)
+        ours[spelling] = size.milli if size and size.milli >= 0 else None
+    command = ("create", "--dry-run=server", "-f", "-", "-o")
+    field = r'jsonpath={.metadata.name} {.spec.containers[0].resources.limits.memory}{"\n"}'
+    lines = cluster.call(*command, field, stdin="---\n".join(manifests)).stdout.splitlines()
+    stored = {name: quantity.known(text).milli for name, text in map(str.split, lines)}
+    assert ours == {spelling: stored.get(f"q{i}") for i, spelling in enumerate(SPELLINGS)}
+
+
+SCALARS = ["y", "Y", "n", "yes", "Yes", "YES", "yEs", "no", "on", "Off", "OFF", "true", "True", "tRUE", "null", "Null", "~", "=", "<<", "0", "-0", "+1", "010", "08", "0o10", "0O10", "0x1F", "0X1f", "-0x1F", "0b101", "-0b11", "1_000", "_1", "1_", "1__0", "1.0", "1.", ".5", "-.5", "1e3", "1E-3", "1e", "1.e3", ".e3", ".", "..", "+", "+.", "1_0.5", "._5", ".5_5", "12:30", "1:2:3", "190:20:30.15", "2001-01-01", "2001-01-01T10:00:00Z", "0.0.0", "1e999", "0x", "0o8", "9223372036854775807", "'1'", '"true"', ".Inf0", "inf", "NaN", "1,000", "0_8", "+0o7", "0b2"] + ["!!str 1", "!!int '1'", "!!float 1", "! 1", '"a\\u00e9\\x41\\N"']  # fmt: skip
+STRUCTURES = [
+    "{a: 1, a: 2}",
+    "{<<: {a: 1}, a: 2}",
+    "{a: 2, <<: {a: 1}}",
+    "{<<: [{a: 1}, {a: 2, b: 2}]}",
+    "{<<: {a: 1}, <<: {a: 2}}",
+    '{"<<": {a: 1}}',
+    "{yes: 1, 010: 2, 1.5: 3}",
+    "[&x 1, *x, &x 2, *x]",
+]
+
+
+def test_yaml_is_read_as_kubectl_reads_it(cluster):
+    def plain(value):
+        if isinstance(value, Number):
+            return float(value.decimal) if value.integer is None else value.integer
+        if isinstance(value, dict):
+            return {key: plain(child) for key, child in value.items()}
+        return list(map(plain, value)) if isinstance(value, list) else value
+
+    texts = [*SCALARS, *STRUCTURES]
+    manifest = dump(k8s("example.com/v1", "Probe")) + "items2:\n"
+    manifest += "".join(f"- {text}\n" for text in texts)
+    theirs = cluster.json("label", "--local", "-f", "-", "a=b", stdin=manifest)["items2"]
+    ours = plain(Document(manifest).root["items2"])
+    assert dict(zip(texts, ours, strict=True)) == dict(zip(texts, theirs, strict=True))
+
+
+BLOCKS = [
+    {},
+    sizes("100m"),
+    sizes(cpu_limit="100m", memory_limit="64Mi"),
+    sizes("100m", "64Mi", "0.1", "64Mi"),
+    sizes("100m", "64Mi", "2", "1Gi"),
+    sizes("0", "0"),
+    {"limits": {"ephemeral-storage": "1Gi"}},
+]
+BUDGETS = [{}, sizes("150m"), sizes("1", "1Gi", "1", "1Gi"), sizes(None, None, "1", "2Gi")]
+
+
+def varied_pods(namespace):
+    forms = (
+        ("containers", {}),
+        ("initContainers", {}),
+        ("initContainers", {"restartPolicy": "Always"}),
+    )
+    choices = itertools.product(BLOCKS, BLOCKS[::2], forms, BUDGETS)
+    for index, (first, second, (field, extra), budget) in enumerate(choices):
+        spec = {"containers": [container(resources=first)], "initContainers": []}
+        spec[field].append(container("second", resources=second, **extra))
+        yield pod(f"p{index}", namespace, **spec, **({"resources": budget} if budget else {}))
+
+
+CONSTRAINTS = {
+    "free": [],
+    "defaults": [{"type": "Container", "default": {"cpu": "50m"}, "min": {"memory": "32Mi"}}],
+    "bounds": [{"type": "Container", "max": {"cpu": "1"}, "maxLimitRequestRatio": {"cpu": "4"}}],
+    "pod-bounds": [{"type": "Pod", "max": {"memory": "1Gi"}, "min": {"cpu": "150m"}}],
+}
+
+
+@pytest.mark.parametrize("name", [*CONSTRAINTS, "quota"])
+def test_refusals_and_qos_classes_are_predicted(cluster, tmp_path, name):
+    around = [namespace(name)]
+    if name == "quota":
+        hard = {"hard": {"cpu": "1000", "limits.memory": "1Ti"}}
+        around.append(k8s("v1", "ResourceQuota", "quota", name, spec=hard))
+    elif CONSTRAINTS[name]:
+        around.append(k8s("v1", "LimitRange", "range", name, spec={"limits": CONSTRAINTS[name]}))
+    assert cluster.call("create", "-f", "-", stdin=dump(*around)).returncode == 0
+    if name == "quota":  # no controller runs to do this
+        status = json.dumps({"status": hard | {"used": dict.fromkeys(hard["hard"], "0")}})
+        cluster.json("patch", "quota/quota", "-n", name, "--subresource=status", "-p", status)
+
+    pods = list(varied_pods(name))
+    stored, _ = cluster.try_out(pods)
+    (tmp_path / "config.yaml").write_text("resources: {podLevel: keep}")
+    options = ("--kube-version", "1.34", "--config", tmp_path / "config.yaml")
+    explained = report("explain", dump(*around, *pods), *options)
+    refused = {finding["object"].rpartition("/")[2] for finding in explained["findings"]}
+    accepted = {p["name"]: p["qosClass"] for p in explained["pods"] if p["name"] not in refused}
+    assert accepted == {name: found["status"]["qosClass"] for name, found in stored.items()}
+    assert 0 < len(accepted) < len(pods)

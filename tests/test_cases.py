@@ -1,0 +1,39 @@
+"""Inputs that have tripped up rewriters, each judged from outside and kept as a snapshot."""
+
+import difflib
+import functools
+import json
+import subprocess
+
+import pytest
+import yaml
+
+import judge
+from support import POSTRENDER, TESTS, environment
+
+INDEX = yaml.safe_load((TESTS / "cases/expected.yaml").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("name", INDEX["cases"])
+def test_case(name, tmp_path, snapshot):
+    case, source = INDEX["cases"][name], (TESTS / f"cases/{name}.yaml").read_bytes()
+    config = tmp_path / "config.yaml"
+    settings = judge.patched(INDEX["config"], case.get("config", {}), keep_null=True)
+    config.write_text(json.dumps(settings))
+    command = [POSTRENDER, "--config", config, *case.get("args", [])]
+
+    @functools.cache
+    def run(data):
+        return subprocess.run(command, input=data, capture_output=True, env=environment())
+
+    assert judge.fault(case, source, run) is None
+
+    done = run(source)
+    before, after = (text.decode().splitlines() for text in (source, done.stdout))
+    diff = list(difflib.unified_diff(before, after, lineterm=""))[2:] or ["(unchanged)"]
+    shown = [f"(exit {done.returncode})"] if done.returncode else diff
+    assert "\n".join([f"# {case['why']}", *shown, done.stderr.decode()]) == snapshot
+
+
+def test_every_input_has_an_expectation():
+    assert {path.stem for path in TESTS.glob("cases/*.yaml")} == {"expected", *INDEX["cases"]}
