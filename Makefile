@@ -12,7 +12,7 @@ demo: .venv/installed
 	.venv/bin/postrender --config examples/postrender.yaml --file examples/rendered.yaml -v
 
 test: .venv-dev/installed tools
-	$(DEV)/pytest $(ARGS)
+	$(DEV)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv-dev/installed
 	$(DEV)/ruff check
@@ -35,9 +35,10 @@ fuzz: .venv-dev/installed
 
 # Only these files: Helm refuses a tarball with a symlink, and every virtual environment has some.
 plugin:
-	mkdir -p dist
-	tar -czf dist/postrender-$(VERSION).tgz --exclude __pycache__ \
-		plugin.yaml pyproject.toml README.md LICENSE postrender
+	rm -rf dist/postrender && mkdir -p dist/postrender
+	cp -R plugin.yaml pyproject.toml README.md LICENSE postrender dist/postrender
+	tar -czf dist/postrender-$(VERSION).tgz --exclude __pycache__ -C dist postrender
+	rm -rf dist/postrender
 
 # Without these programs the tests that need them skip, so a failure here is not the end.
 tools:

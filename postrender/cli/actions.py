@@ -92,7 +92,7 @@ def check(options: Options, output_format: str, fail_on: str) -> Answer:
 
 
 def explain(options: Options, output_format: str) -> Answer:
-    from postrender.reports import explain_json, explain_markdown, explain_text
+    from postrender.reports import explain_json, explain_markdown
     from postrender.reports.audit import audit
     from postrender.reports.explain import explanation
 
@@ -106,6 +106,8 @@ def explain(options: Options, output_format: str) -> Answer:
     elif output_format == "markdown":
         output = explain_markdown.text(explained)
     else:
+        from postrender.reports import explain_text
+
         output = explain_text.text(explained, colour=_colour())
     # Every format holds the findings. Unless a person is reading it, stderr has them too.
     return _report(output, run, result, shows_findings=os.isatty(1))

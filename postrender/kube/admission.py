@@ -65,7 +65,9 @@ def budget_faults(budget: Sizes, containers: Sequence[Running]) -> Iterator[str]
         if resource not in COMPUTE and not resource.startswith("hugepages-"):
             yield f"a pod-level budget can't hold {resource}"
         elif total > size.milli:
-            implied = "" if slot in budget else ", which is filled in before injection"
+            implied = (
+                "" if slot in budget else ", which is filled in before injection and LimitRanges"
+            )
             yield (
                 f"the containers request {from_milli(total)} of {resource}, "
                 f"more than the pod-level {slot_name(slot)} {size}{implied}"
@@ -109,13 +111,17 @@ def _range_faults(item: Place, containers: Sequence[Running], budget: Sizes) -> 
         subjects = {"the pod": totals | defaulted_budget(budget, containers)}
     for subject, sizes in subjects.items():
         for resource, least in _bounds(item, "min").items():
-            request = sizes.get(("requests", resource))
+            request, limit = (sizes.get((section, resource)) for section in SECTIONS)
             if request is None or request.milli < least.milli:
                 yield f"{subject} requests {request or 'no'} {resource}, under the minimum {least}"
+            elif limit and limit.milli < least.milli:
+                yield f"{subject} has {_a_limit(limit, resource)}, under the minimum {least}"
         for resource, most in _bounds(item, "max").items():
-            limit = sizes.get(("limits", resource))
+            request, limit = (sizes.get((section, resource)) for section in SECTIONS)
             if limit is None or limit.milli > most.milli:
                 yield f"{subject} has {_a_limit(limit, resource)}, over the maximum {most}"
+            elif request and request.milli > most.milli:
+                yield f"{subject} requests {request} {resource}, over the maximum {most}"
         for resource, ratio in _bounds(item, "maxLimitRequestRatio").items():
             request, limit = (sizes.get((section, resource)) for section in SECTIONS)
             if not request or not limit or limit.milli * 1000 > request.milli * ratio.milli:

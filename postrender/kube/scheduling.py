@@ -6,6 +6,7 @@ Source: Kubernetes 1.34, component-helpers/resource and pkg/apis/core/helper/qos
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from postrender.kube.cluster import Cluster
 from postrender.kube.pods import Pod
@@ -60,12 +61,15 @@ def pod_budget(pod: Pod, cluster: Cluster) -> Sizes:
 
 
 def defaulted_budget(budget: Sizes, containers: Sequence[Running]) -> Sizes:
-    """With a pod limit, the API server fills in the pod's requests, before any injection."""
+    """With a pod limit, the API server fills in the pod's requests, before any admission step."""
     if not any(section == "limits" for section, _ in budget):
         return budget
-    own = [container for container in containers if not container.injected]
-    totals = {("requests", resource): demand(own, ("requests", resource)) for resource in COMPUTE}
-    sums = {slot: Size(from_milli(total), "containers") for slot, total in totals.items() if total}
+    own = [replace(container, floor={}) for container in containers if not container.injected]
+    sums = {
+        slot: Size(from_milli(demand(own, slot)), "containers")
+        for slot in (("requests", resource) for resource in COMPUTE)
+        if any(slot in container.effective for container in own)
+    }
     return with_implied_requests(budget) | sums | budget
 
 

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import json
+import re
 
 import pytest
 import yaml
@@ -31,8 +32,8 @@ def pod(name, namespace="default", **spec):
     return k8s("v1", "Pod", name, namespace, spec={"containers": [container()]} | spec)
 
 
-def report(command, text, *options):
-    return json.loads(output(POSTRENDER, command, "--format", "json", *options, stdin=text))
+def explained(text, *options):
+    return json.loads(output(POSTRENDER, "explain", "--format", "json", *options, stdin=text))
 
 
 def test_install_and_upgrade(helm, cluster, tmp_path):
@@ -60,19 +61,15 @@ def test_install_and_upgrade(helm, cluster, tmp_path):
     assert (stored(), helm.output(*history)) == (before, revisions)
 
 
-def injected_pods(name, case, config, cluster):
-    """Each pod template of a case after the filter, as a Pod with the predicted containers."""
-    options = ("--config", config, *case.get("args", []))
-    text = output(POSTRENDER, *options, "--file", TESTS / f"cases/{name}.yaml")
-    documents = yaml.load_all(text, Lenient)
-    objects = [item for found in documents if found for item in found.get("items", [found])]
-    for index, predicted in enumerate(report("explain", text, *options)["pods"]):
+def injected_pods(text, predictions, cluster):
+    """Each pod template of a stream, as a Pod with the containers that are predicted for it."""
+    as_json = ("label", "--local", "-f", "-", "a=b", "-o", r'jsonpath={@}{"\n"}')
+    objects = list(map(json.loads, cluster.call(*as_json, stdin=text).stdout.splitlines()))
+    for predicted in predictions:
         identity = predicted["kind"], predicted["name"]
         owner = next(o for o in objects if (o["kind"], o["metadata"].get("name")) == identity)
-        steps = filter(None, predicted["path"].replace("]", "").replace("[", ".").split("."))
+        steps = re.findall(r"\w+", predicted["path"])
         template = functools.reduce(lambda v, k: v[int(k) if k.isdigit() else k], steps, owner)
-        if "spec" not in template:
-            continue  # the operator's own fields, not a pod's
         spec = template["spec"]
         written = {c.get("name"): c for c in spec.get("initContainers", []) + spec["containers"]}
         spec["initContainers"], spec["containers"] = [], []
@@ -81,31 +78,37 @@ def injected_pods(name, case, config, cluster):
             entry |= {"resources": found["resources"]} if found["injected"] else {}
             entry |= {"restartPolicy": "Always"} if found["native"] else {}
             spec["initContainers" if found["init"] else "containers"].append(entry)
-        annotations = {"annotations": template.get("metadata", {}).get("annotations", {})}
-        yield k8s("v1", "Pod", f"{name}-{index}", "default", annotations, spec=spec)
-
-
-class Lenient(yaml.CSafeLoader):
-    """Reads a date as the text that Kubernetes takes it for."""
-
-
-Lenient.add_constructor("tag:yaml.org,2002:timestamp", Lenient.construct_scalar)
+        yield template.get("metadata", {}).get("annotations", {}), spec
 
 
 def test_the_rewritten_cases_are_accepted_with_their_sidecars(cluster, tmp_path):
     index = yaml.safe_load((TESTS / "cases/expected.yaml").read_text("utf-8"))
     config, pods = tmp_path / "config.yaml", []
     for name, case in index["cases"].items():
-        if "patch" in case:
-            settings = judge.patched(index["config"], case.get("config", {}), keep_null=True)
-            config.write_text(json.dumps(settings))
-            pods += injected_pods(name, case, config, cluster)
+        if "patch" not in case:
+            continue
+        settings = judge.patched(index["config"], case.get("config", {}), keep_null=True)
+        # As on any mesh that is new enough for this server.
+        settings = judge.patched(settings, {"sidecars": {"istio-proxy": {"native": True}}}, True)
+        config.write_text(json.dumps(settings))
+        options = ("--config", config, *case.get("args", []))
+        text = output(POSTRENDER, *options, "--file", TESTS / f"cases/{name}.yaml")
+        predictions = explained(text, *options)["pods"]
+        for number, (annotations, spec) in enumerate(injected_pods(text, predictions, cluster)):
+            metadata = {"annotations": annotations}
+            pods.append(k8s("v1", "Pod", f"{name}-{number}", "default", metadata, spec=spec))
     stored, complaints = cluster.try_out(pods)
     assert len(stored) == len(pods) > 35, complaints
     assert sum("istio-proxy" in json.dumps(found["spec"]) for found in stored.values()) > 15
 
 
-SPELLINGS = ["1", "0", "+1", "-1", "1Gi", "1.5Gi", "1k", "1Ki", "1E", "1Ei", "7Ei", "8Ei", "9Ei", "1e3", "'1e3'", "1E3", "'1e+3'", "'1e-3'", "'1e-4'", "0.5", ".5", "5.", "100M", "100m", "0.0001", "1n", "1u", "1500u", "0.1Mi", "1.0001", "1_000", "0x10", "010", "0o10", "0b11", "08", "'010'", "'1_000'", "'0x10'", "1GB", "1gi", "1K", "1ki", "1MiB", "1e", "1e3Mi", "1.5.5", "1:30", "true", "''", "Mi", "m", ".", "'+'", "'-0'", "1mi", "1Pi", "1P", "123456789012345678", "１", "1,5", "'1e1.5'", "1e+"] + ["' 1'", "'1 '", "'1 Gi'"]  # fmt: skip
+SPELLINGS = [
+    *"1 0 +1 -1 '-0' '+' 0.5 .5 5. 0.0001 1.0001 1.5.5 1,5 123456789012345678".split(),
+    *"1k 1Ki 1K 1ki 1Gi 1.5Gi 1GB 1gi 100M 100m 0.1Mi 1MiB 1mi 1P 1Pi 1E 7Ei 8Ei 9Ei".split(),
+    *"1n 1u 1500u Mi m . '' true 1:30 1_000 '1_000' 0x10 '0x10' 010 '010' 08 0o10 0b11".split(),
+    *"1e3 '1e3' 1E3 '1e+3' '1e-3' '1e-4' 1e 1e+ 1e3Mi '1e1.5'".split(),
+    *("' 1'", "'1 '", "'1 Gi'", "\N{FULLWIDTH DIGIT ONE}"),
+]
 
 
 def test_quantities_are_read_as_the_server_reads_them(cluster):
@@ -122,7 +125,13 @@ def test_quantities_are_read_as_the_server_reads_them(cluster):
     assert ours == {spelling: stored.get(f"q{i}") for i, spelling in enumerate(SPELLINGS)}
 
 
-SCALARS = ["y", "Y", "n", "yes", "Yes", "YES", "yEs", "no", "on", "Off", "OFF", "true", "True", "tRUE", "null", "Null", "~", "=", "<<", "0", "-0", "+1", "010", "08", "0o10", "0O10", "0x1F", "0X1f", "-0x1F", "0b101", "-0b11", "1_000", "_1", "1_", "1__0", "1.0", "1.", ".5", "-.5", "1e3", "1E-3", "1e", "1.e3", ".e3", ".", "..", "+", "+.", "1_0.5", "._5", ".5_5", "12:30", "1:2:3", "190:20:30.15", "2001-01-01", "2001-01-01T10:00:00Z", "0.0.0", "1e999", "0x", "0o8", "9223372036854775807", "'1'", '"true"', ".Inf0", "inf", "NaN", "1,000", "0_8", "+0o7", "0b2"] + ["!!str 1", "!!int '1'", "!!float 1", "! 1", '"a\\u00e9\\x41\\N"']  # fmt: skip
+SCALARS = [
+    *"y Y n yes Yes YES yEs no on Off OFF true True tRUE null Null ~ = << inf NaN .Inf0".split(),
+    *"0 -0 +1 010 08 0_8 0o10 0O10 0o8 +0o7 0x1F 0X1f -0x1F 0x 0b101 -0b11 0b2".split(),
+    *"1_000 _1 1_ 1__0 1,000 9223372036854775807 1.0 1. .5 -.5 1_0.5 ._5 .5_5 . .. + +.".split(),
+    *"1e3 1E-3 1e 1.e3 .e3 1e999 12:30 1:2:3 2001-01-01 2001-01-01T10:00:00Z 0.0.0".split(),
+    *("'1'", '"true"', "!!str 1", "!!int '1'", "!!float 1", "! 1", r'"a\u00e9\x41\N"'),
+]
 STRUCTURES = [
     "{a: 1, a: 2}",
     "{<<: {a: 1}, a: 2}",
@@ -144,10 +153,10 @@ def test_yaml_is_read_as_kubectl_reads_it(cluster):
         return list(map(plain, value)) if isinstance(value, list) else value
 
     texts = [*SCALARS, *STRUCTURES]
-    manifest = dump(k8s("example.com/v1", "Probe")) + "items2:\n"
+    manifest = dump(k8s("example.com/v1", "Probe")) + "readings:\n"
     manifest += "".join(f"- {text}\n" for text in texts)
-    theirs = cluster.json("label", "--local", "-f", "-", "a=b", stdin=manifest)["items2"]
-    ours = plain(Document(manifest).root["items2"])
+    theirs = cluster.json("label", "--local", "-f", "-", "a=b", stdin=manifest)["readings"]
+    ours = plain(Document(manifest).root["readings"])
     assert dict(zip(texts, ours, strict=True)) == dict(zip(texts, theirs, strict=True))
 
 
@@ -201,8 +210,8 @@ def test_refusals_and_qos_classes_are_predicted(cluster, tmp_path, name):
     stored, _ = cluster.try_out(pods)
     (tmp_path / "config.yaml").write_text("resources: {podLevel: keep}")
     options = ("--kube-version", "1.34", "--config", tmp_path / "config.yaml")
-    explained = report("explain", dump(*around, *pods), *options)
-    refused = {finding["object"].rpartition("/")[2] for finding in explained["findings"]}
-    accepted = {p["name"]: p["qosClass"] for p in explained["pods"] if p["name"] not in refused}
+    report = explained(dump(*around, *pods), *options)
+    refused = {finding["object"].rpartition("/")[2] for finding in report["findings"]}
+    accepted = {p["name"]: p["qosClass"] for p in report["pods"] if p["name"] not in refused}
     assert accepted == {name: found["status"]["qosClass"] for name, found in stored.items()}
     assert 0 < len(accepted) < len(pods)

@@ -5,7 +5,7 @@ import pty
 import subprocess
 
 from programs.finding import find, through_postrender
-from support import EXAMPLES, assert_all_three_rewrites, environment, load, output, write
+from support import EXAMPLES, assert_all_three_rewrites, dump, environment, load, output, write
 
 CHART, CONFIG = EXAMPLES / "chart", EXAMPLES / "postrender.yaml"
 TEMPLATE = ("template", "shop", CHART, "--namespace", "shop")
@@ -65,7 +65,7 @@ def test_under_helm_4_an_error_shows_on_the_terminal(helm4):
 def test_helmfile(helm, tmp_path):
     release = {"name": "shop", "namespace": "shop", "chart": str(CHART)}
     release |= {"postRenderer": "postrender", "postRendererArgs": [f"--config={CONFIG}"]}
-    write(tmp_path, {"helmfile.yaml": {"releases": [release]}})
+    write(tmp_path, {"helmfile.yaml": dump({"releases": [release]})})
     variables = helm.env | {"HELMFILE_UPGRADE_NOTICE_DISABLED": 1, "HELMFILE_CACHE_HOME": tmp_path}
     command = (find("helmfile"), "--helm-binary", helm.path, "template", "--skip-deps")
     assert_all_three_rewrites(load(output(*command, cwd=tmp_path, env=variables)))

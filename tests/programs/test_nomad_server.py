@@ -20,7 +20,7 @@ def nomad(tmp_path_factory):
 def registered(nomad, text):
     """The job's group as the server stores it, and its tasks by name."""
     nomad("job", "run", "-detach", "-json", "-", stdin=text)
-    [group] = json.loads(nomad("job", "inspect", "shop"))["Job"]["TaskGroups"]
+    [group] = json.loads(nomad("operator", "api", "-X", "GET", "/v1/job/shop"))["TaskGroups"]
     return group, {task["Name"]: task for task in group["Tasks"]}
 
 
@@ -38,7 +38,7 @@ def test_only_the_proxies_sizes_change(nomad):
     assert size(after["connect-proxy-shop-search"]) == (200, 64)
     for name, task in before.items():
         assert task | {"Resources": None} == after[name] | {"Resources": None}
-    [path] = group["Services"][0]["Connect"]["SidecarService"]["Proxy"]["ExposeConfig"]["Path"]
+    [path] = group["Services"][0]["Connect"]["SidecarService"]["Proxy"]["Expose"]["Paths"]
     assert path["Path"] == "/health"
 
 
