@@ -69,13 +69,13 @@ def load(layers: Sequence[Layer], namespace: str | None, kube_version: str | Non
 
 
 def _merge(layers: list[dict[str, Any]]) -> dict[str, Any]:
-    return reduce(lambda base, head: _merger().merge(base, head), layers)
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # jsonmerge's
+        return reduce(lambda base, head: _merger().merge(base, head), layers)
 
 
 @cache
 def _merger() -> Any:
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        from jsonmerge import Merger  # takes longer to import than a chart takes to filter
+    from jsonmerge import Merger  # takes longer to import than a chart takes to filter
 
     strategies = {key: {"mergeStrategy": "append"} for key in _APPENDED}
     return Merger({"properties": strategies | {"metadata": {"mergeStrategy": "overwrite"}}})

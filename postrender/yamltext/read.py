@@ -37,6 +37,8 @@ def read(text: str) -> Tree:
     except MarkedYAMLError as error:
         position = error.problem_mark.index if error.problem_mark else 0
         message = " ".join(filter(None, (error.problem, error.context)))
+        if "nesting depth" in message:  # a new libyaml has its own limit, and scans ahead of us
+            raise _too_deep(position) from None
         tab = text[position : position + 1] == "\t" or "tab character" in message
         remedy = "Indent with spaces, not tabs" if tab else _FIX_SYNTAX
         raise Unreadable("bad-yaml", message, remedy, position) from None
@@ -102,7 +104,7 @@ class _Builder:
                 nodes.append(node)
             elif kind in _OPENINGS:
                 if len(parents) == MAX_DEPTH:
-                    raise _too_deep(event)
+                    raise _too_deep(event.start_mark.index)
                 if event.anchor:
                     self.named[event.anchor] = None
                 parents.append((nodes, event, height, self.expansion))
@@ -122,7 +124,7 @@ class _Builder:
             elif kind is events.AliasEvent:
                 value, reach = self.follow(event)
                 if len(parents) + reach > MAX_DEPTH:
-                    raise _too_deep(event)
+                    raise _too_deep(event.start_mark.index)
                 height = max(height, reach)
                 nodes.append(Node(value, event.start_mark.index, event.end_mark.index))
             elif kind is events.DocumentStartEvent and nodes:
@@ -183,6 +185,6 @@ def _mapping(nodes: list[Node]) -> Collection:
     return mapping
 
 
-def _too_deep(event: Any) -> Unreadable:
+def _too_deep(position: int) -> Unreadable:
     message = f"the nesting is deeper than {MAX_DEPTH} levels"
-    return Unreadable("past-limit", message, "Flatten the document", event.start_mark.index)
+    return Unreadable("past-limit", message, "Flatten the document", position)

@@ -1,0 +1,66 @@
+"""Past a limit the real process refuses cleanly, within 3 GiB and with no crash in libyaml."""
+
+import resource
+import subprocess
+
+import pytest
+
+import postrender
+
+from support import POSTRENDER, container, dump, refusal, workload
+
+HEADS = {
+    "parsed": "apiVersion: v1\nkind: Pod\n",
+    "only checked": "apiVersion: v1\nkind: ConfigMap\n",
+}
+LAUGHS = "a0: &a0 [lol]\n" + "".join(
+    f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(30)
+)
+PAST = {
+    "brackets": ("a: " + "[" * 1_000_000, "deeper than 200"),
+    "braces": ("a: " + "{a: " * 201 + "}" * 201, "deeper than 200"),
+    "brackets around quoted ones": ("a: " + '["]", ' * 201 + "]" * 201, "deeper than 200"),
+    "dashes": ("a:\n" + "- " * 1_000_000, "deeper than 200"),
+    "indentation": ("".join(" " * n + "a:\n" for n in range(201)), "deeper than 200"),
+    "nesting by alias": (
+        "a0: &a0 []\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(201)),
+        "deeper than 200",
+    ),
+    "alias expansion": (LAUGHS, "aliases expand"),
+    "a recursive alias": ("a: &a [*a]\n", "recursive"),
+}
+
+
+def capped(data):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30, 3 * 2**30))
+
+    done = subprocess.run([POSTRENDER], input=data, capture_output=True, preexec_fn=cap)
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    return done
+
+
+@pytest.mark.parametrize("head", HEADS)
+@pytest.mark.parametrize("name", PAST)
+def test_past_a_limit(name, head):
+    body, message = PAST[name]
+    said = refusal(capped((HEADS[head] + body).encode()))
+    assert said.startswith("error: past-limit")
+    assert message in said
+
+
+def test_a_stream_that_is_too_large():
+    assert "larger than 256 MiB" in refusal(capped(b"#" * (256 * 2**20 + 1)))
+
+
+@pytest.mark.parametrize("size", ["1e999999999", "1e-999999999", "9" * 5000])
+def test_an_absurd_quantity(size):
+    text = dump(workload(containers=[container(resources={"limits": {"cpu": size}})]))
+    assert "past-limit: Deployment app (line" in refusal(capped(text.encode()))
+
+
+def test_a_block_can_be_moved_at_the_nesting_limit():
+    nest = "[" * 190 + "]" * 190
+    text = dump(workload(resources={"requests": {"cpu": "1"}}, deep="NEST")).replace("NEST", nest)
+    result = postrender.render(text)
+    assert (len(result.changes), nest in result.text) == (1, True)
