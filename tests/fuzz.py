@@ -54,8 +54,8 @@ def splicer(text):
         result = document.render()
     except Error:
         return
-    [again] = (piece for piece in split(Source(result)) if isinstance(piece, Document))
-    assert again.root == model
+    assert Document(result).root == model
+    assert not re.search(r"(?m)^---", result)  # kubectl would cut the document there
 
 
 def quantities(text):

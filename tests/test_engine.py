@@ -92,6 +92,13 @@ def test_the_read_back_catches_a_wrong_splice(name, monkeypatch):
         document.render()
 
 
+def test_an_edit_among_stray_carriage_returns_names_them():
+    document = Document("l:\n - a: \r\r - b:\n")
+    Place(document, ("l", 1, "c")).set("x")
+    with pytest.raises(Error, match=r"line 2: .* LF or CRLF"):
+        document.render()
+
+
 @pytest.mark.parametrize(
     ("text", "documents"),
     [

@@ -12,6 +12,7 @@ MAX_EXPONENT = 100
 MAX_DIGITS = 100
 
 _BINARY = {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40, "Pi": 2**50, "Ei": 2**60}
+_BINARY_CAP = 2**63 - 1
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _QUANTITY = re.compile(r"([-+]?)([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+)|([A-Za-z]*))")
 
@@ -46,7 +47,7 @@ def parse(text: str) -> Quantity | None:
     scaled = int(whole + fraction or 0) * _BINARY.get(suffix, 1)
     milli = scaled * 10**power if power >= 0 else -(-scaled // 10**-power)
     if suffix in _BINARY:
-        milli = min(milli, (2**63 - 1) * 1000)
+        milli = min(milli, _BINARY_CAP * 1000)
     return Quantity(text, -milli if sign == "-" else milli)
 
 
@@ -63,7 +64,8 @@ def from_milli(milli: int) -> Quantity:
     if milli % 1000:
         return Quantity(f"{milli}m", milli)
     whole = milli // 1000
-    units = {"": 1, **_BINARY, "k": 10**3, "M": 10**6, "G": 10**9}
+    binary = _BINARY if abs(whole) <= _BINARY_CAP else {}
+    units = {"": 1, **binary, "k": 10**3, "M": 10**6, "G": 10**9}
     spellings = [f"{whole // size}{unit}" for unit, size in units.items() if whole % size == 0]
     return Quantity(min(spellings, key=len), milli)
 

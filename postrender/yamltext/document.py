@@ -1,6 +1,8 @@
 """One document of a stream: parsed on demand, edited as data, written back verified."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -109,12 +111,16 @@ class Document:
         """The text with the edits spliced in, once it has been read back as what they intended."""
         if "root" not in vars(self) or self.root is self.tree.root.value:
             return self.text
-        for text in splice(self.text, self.tree, self.root):
-            if reads_as(text, self.root, self.text, self.tree):
-                return text
+        with suppress(ValueError, IndexError):  # the splicer lost its place in the text
+            for text in splice(self.text, self.tree, self.root):
+                if reads_as(text, self.root, self.text, self.tree):
+                    return text
         message = "the edited text does not read back as intended, so nothing was written"
         remedy = "Write the document in plain block style with a final newline, or `skip` it"
-        at = Location(file=self.file, line=self.line_at(self.tree.root.start))
+        position = self.tree.root.start
+        if odd := re.search("\r(?!\n)|[\x85\u2028\u2029]", self.text):  # libyaml breaks lines there
+            remedy, position = "End each line with LF or CRLF, and nothing else", odd.start()
+        at = Location(file=self.file, line=self.line_at(position))
         raise Error("unverified-edit", message, remedy, at)
 
 
