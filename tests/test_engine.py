@@ -120,6 +120,8 @@ CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c\n"
     ("text", "line", "cause"),
     [
         (CONFIG_MAP + "data:\n\ta: b\n", 6, "not tabs"),
+        (CONFIG_MAP.replace("kind: ", "kind:\xa0"), 3, "non-breaking space"),
+        (f"```yaml\n{CONFIG_MAP}```\n", 1, "Markdown fence"),
         (CONFIG_MAP + "data: [a\n", 5, "ConfigMap c"),
         (CONFIG_MAP + "data: *gone\n", 5, "no anchor"),
         (CONFIG_MAP + "data: \x00\n", 5, "control character"),

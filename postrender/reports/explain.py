@@ -28,6 +28,12 @@ class State(Struct, frozen=True):
     qos: str
     node: drain.Verdict
 
+    @property
+    def unseen_sources(self) -> list[str]:
+        """The defaults that it rests on, which the cluster may have changed."""
+        sizes = (size for container in self.containers for size in container.sizes.values())
+        return [size.source for size in sizes if size.place is None]
+
     def request(self, resource: str) -> int:
         return self.totals["requests", resource] or 0
 
@@ -125,8 +131,7 @@ def _attributed(size: Size, written: dict[Place, str]) -> Size:
 
 
 def _assumptions(context: Context, replicas: Replicas, *states: State) -> list[str]:
-    sizes = (size for state in states for c in state.containers for size in c.sizes.values())
-    unseen = dict.fromkeys(size.source for size in sizes if size.place is None)
+    unseen = dict.fromkeys(source for state in states for source in state.unseen_sources)
     texts = [f"{source}s are the shipped ones; the cluster's may differ" for source in unseen]
     for injector, injection in context.forecast.injections:
         if not injection.certain:

@@ -32,8 +32,14 @@ def total_rows(report: PodReport) -> list[list[str]]:
         ]
         for state in (report.after, report.before)
     )
-    rows = [["pod total", *after, ""]]
-    return rows if before == after else [*rows, ["without postrender", *before, ""]]
+    rows = [[_starred("pod total", report.after), *after, ""]]
+    if before != after:
+        rows.append([_starred("without postrender", report.before), *before, ""])
+    return rows
+
+
+def _starred(label: str, state: State) -> str:
+    return f"{label}*" if state.unseen_sources else label
 
 
 def _label(container: Running) -> str:

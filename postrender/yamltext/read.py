@@ -15,6 +15,11 @@ MAX_DEPTH = 200
 MAX_ALIAS_EXPANSION = 16 * 2**20  # characters, in one document
 
 _FIX_SYNTAX = "Fix the file or the template that produced it"
+_HINTS = {
+    r"^ *\t": "Indent with spaces, not tabs",
+    r"(^ *|:)\xa0": "Replace the non-breaking space here with a plain one",
+    "^```": "Remove the Markdown fence",
+}
 _OPENINGS = {events.MappingStartEvent, events.SequenceStartEvent}
 _DEEP_MARGIN = re.compile(rb"\n[ \t?:-]{64}")
 _ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}'\"#"))
@@ -39,9 +44,15 @@ def read(text: str) -> Tree:
         message = " ".join(filter(None, (error.problem, error.context)))
         if "nesting depth" in message:  # a new libyaml has its own limit, and scans ahead of us
             raise _too_deep(position) from None
-        tab = text[position : position + 1] == "\t" or "tab character" in message
-        remedy = "Indent with spaces, not tabs" if tab else _FIX_SYNTAX
-        raise Unreadable("bad-yaml", message, remedy, position) from None
+        raise Unreadable("bad-yaml", message, _remedy(text, position), position) from None
+
+
+def _remedy(text: str, position: int) -> str:
+    """The usual causes are hard to see, and often stand a line above where the parser stops."""
+    nearby = [*text[:position].rsplit("\n", 2)[-2:], text[position:].partition("\n")[0]]
+    lines = "\n".join(nearby[:-1]) + nearby[-1]
+    hints = (hint for pattern, hint in _HINTS.items() if re.search(pattern, lines, re.M))
+    return next(hints, _FIX_SYNTAX)
 
 
 def check(text: str) -> None:
