@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from postrender.kube.requirements import Sizes, slot_name
+from postrender.kube.requirements import SECTIONS, Sizes, slot_name
 from postrender.kube.scheduling import COMPUTE, Running
 from postrender.reports.explain import COLUMNS, Explanation, PodReport, State
 from postrender.reports.wording import amount, counted, percent
@@ -51,16 +51,22 @@ def _label(container: Running) -> str:
 def _row(label: str, sizes: Sizes, given: Sizes) -> list[str]:
     cells = [f"{s}{'' if s.place else '*'}" if (s := sizes.get(slot)) else "-" for slot in COLUMNS]
     by_source = defaultdict(list)
-    for slot, size in sizes.items():
-        name = slot_name(slot) if slot in COLUMNS else f"{slot_name(slot)} {size}"
-        by_source[size.source if slot in given else "the limit"].append((slot in COLUMNS, name))
+    for slot in filter(sizes.get, COLUMNS):
+        by_source[sizes[slot].source if slot in given else "the limit"].append(slot_name(slot))
     # The commonest source goes without saying which values it is for.
-    main = max(by_source, key=lambda source: len(by_source[source]), default=None)
-    notes = [main] if main else []
-    for source, names in by_source.items():
-        if listed := [name for shown, name in names if source != main or not shown]:
-            notes.append(f"{', '.join(listed)}: {source}")
-    return [label, *cells, "; ".join(notes)]
+    main = max(by_source, key=lambda source: len(by_source[source]), default="")
+    notes = [main, *(f"{', '.join(names)}: {s}" for s, names in by_source.items() if s != main)]
+    others = dict.fromkeys(resource for _, resource in sizes if resource not in COMPUTE)
+    notes += (_other_resource(resource, sizes, main) for resource in others)
+    return [label, *cells, "; ".join(filter(None, notes))]
+
+
+def _other_resource(resource: str, sizes: Sizes, main_source: str) -> str:
+    """One with no column, as request/limit. Many charts have one everywhere, so it is short."""
+    pair = [sizes.get((section, resource)) for section in SECTIONS]
+    sources = dict.fromkeys(size.source for size in pair if size)
+    text = f"{resource.removesuffix('-storage')} {'/'.join(str(size or '-') for size in pair)}"
+    return text if list(sources) == [main_source] else f"{text}: {', '.join(sources)}"
 
 
 def shares(state: State) -> list[tuple[str, str, str, str]]:
