@@ -31,9 +31,9 @@ PAST = {
 }
 
 
-def capped(data):
+def capped(data, memory=3 * 2**30):
     def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30, 3 * 2**30))
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
 
     done = subprocess.run([POSTRENDER], input=data, capture_output=True, preexec_fn=cap)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
@@ -51,6 +51,14 @@ def test_past_a_limit(name, head):
 
 def test_a_stream_that_is_too_large():
     assert "larger than 256 MiB" in refusal(capped(b"#" * (256 * 2**20 + 1)))
+
+
+def test_too_many_documents():
+    assert "more than 1,000,000 documents" in refusal(capped(b"---\n" * 1_000_002))
+
+
+def test_running_out_of_memory():
+    assert "not enough memory" in refusal(capped(b"#" * 200 * 2**20, memory=300 * 2**20))
 
 
 @pytest.mark.parametrize("size", ["1e999999999", "1e-999999999", "9" * 5000])

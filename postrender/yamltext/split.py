@@ -9,6 +9,7 @@ from postrender.errors import Error, Location
 from postrender.yamltext.document import Document
 
 MAX_STREAM_BYTES = 256 * 2**20
+MAX_DOCUMENTS = 1_000_000
 
 _BOM = "\ufeff"
 _MARKER = re.compile(r"\n(\ufeff?(?:---|\.\.\.(?!\S)))(.*)")
@@ -33,6 +34,9 @@ def split(source: Source) -> Iterator[str | Document]:
     if "\r" in text and "\n" not in text:
         at = Location(file=file, line=1)
         raise Error("bad-yaml", "lines end in a bare CR", "End lines with LF or CRLF", at)
+    if text.count("\n---") > MAX_DOCUMENTS:
+        message = f"the stream has more than {MAX_DOCUMENTS:,} documents"
+        raise Error("past-limit", message, "Filter it in parts", Location(file=file))
     position, line = 0, 1
     # The newline in front gives the pattern a literal to scan for, which `^` would not.
     for marker in _MARKER.finditer("\n" + text):
