@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 import postrender
+from postrender.yamltext import read
 
 from support import POSTRENDER, container, dump, refusal, workload
 
@@ -55,6 +56,12 @@ def test_a_stream_that_is_too_large():
 
 def test_too_many_documents():
     assert "more than 1,000,000 documents" in refusal(capped(b"---\n" * 1_000_002))
+
+
+def test_a_document_with_too_many_parts(monkeypatch):
+    monkeypatch.setattr(read, "MAX_EVENTS", 50)
+    with pytest.raises(postrender.Error, match="more than 50 parts"):
+        postrender.render(HEADS["parsed"] + "a:\n" + "- 1\n" * 50)
 
 
 def test_running_out_of_memory():

@@ -1,6 +1,7 @@
 """Text to tree, from libyaml's events. Nothing here recurses, so no input can overflow a stack."""
 
 import re
+from itertools import islice
 from typing import Any
 
 from yaml import events
@@ -12,6 +13,7 @@ from postrender.yamltext.scalars import MERGE, as_text, resolve, resolve_tagged
 from postrender.yamltext.tree import Collection, Map, Node, Seq, Tree, merged_entries
 
 MAX_DEPTH = 200
+MAX_EVENTS = 6_000_000  # in one tree, which then stays under 2 GiB
 MAX_ALIAS_EXPANSION = 16 * 2**20  # characters, in one document
 
 _FIX_SYNTAX = "Fix the file or the template that produced it"
@@ -101,7 +103,7 @@ class _Builder:
         height = 0
         scalar, mapping_end = events.ScalarEvent, events.MappingEndEvent
         event: Any
-        for event in iter(parser.get_event, None):
+        for event in islice(iter(parser.get_event, None), MAX_EVENTS):
             kind = type(event)
             if kind is scalar:
                 value = event.value
@@ -142,6 +144,9 @@ class _Builder:
                 message = "a document marker follows a line break that Kubernetes doesn't know"
                 remedy = "End lines with LF or CRLF"
                 raise Unreadable("bad-yaml", message, remedy, event.start_mark.index)
+        if event := parser.get_event():
+            message = f"the document has more than {MAX_EVENTS:,} parts"
+            raise Unreadable("past-limit", message, "Split it up", event.start_mark.index)
         links = sorted(self.aliases + [start for start, _ in self.anchors]) if self.aliases else []
         return Tree(nodes[0] if nodes else Node(None, 0, 0), self.anchors, links)
 
