@@ -43,9 +43,8 @@ def _run(rule: Rule, pod: Pod, context: Context, journal: Journal) -> None:
         if isinstance(outcome, Edit) and not about and pod.revision_name:
             message = "its revision template has a name, so Knative would refuse any change to it"
             remedy = "Remove spec.template.metadata.name, or `skip` it in an override"
-            journal.warn(
-                Warn("named-revision", message, remedy, pod.metadata / "name"), pod.owner, ignore
-            )
+            warning = Warn("named-revision", message, remedy, pod.metadata / "name")
+            journal.warn(warning, pod.owner, ignore)
             return
         journal.record(rule.name, outcome, pod.owner, ignore)
 

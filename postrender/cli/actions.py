@@ -51,10 +51,8 @@ def argocd(options: Options) -> Answer:
 
     layers = _layers(options)
     app = render_app()
-    namespace, version = (
-        app.namespace or options.namespace,
-        app.kube_version or options.kube_version,
-    )
+    namespace = app.namespace or options.namespace
+    version = app.kube_version or options.kube_version
     return _manifests(Job(app.sources, layers + app.layers, namespace, version), options)
 
 

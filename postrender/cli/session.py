@@ -37,7 +37,7 @@ def run(action: Callable[[Options], Answer], options: Options) -> int:
         if not answer.shows_findings:
             _say(finding.text("error" if refused else "warning") for finding in answer.findings)
         if not (refused and answer.is_manifest):
-            write_output(answer.output)
+            _write_output(answer.output)
     except Error as error:
         _say([str(error)])
         with suppress(Error):  # one message is enough
@@ -90,13 +90,12 @@ def _write_report(path: str | None, answer: Answer, error: Error | None = None) 
         raise Error("io", message, "Give --report a writable path", Location(file=path)) from None
 
 
-def write_output(text: str) -> None:
+def _write_output(text: str) -> None:
     try:
         _write(1, text)
     except OSError as failure:
-        raise Error(
-            "io", f"can't write the output: {failure.strerror}", "Check where it goes"
-        ) from None
+        message = f"can't write the output: {failure.strerror}"
+        raise Error("io", message, "Check where it goes") from None
 
 
 def _say(lines: Iterable[str]) -> None:

@@ -94,11 +94,8 @@ def _explained(complaint: str) -> Iterator[tuple[Path, str, str]]:
     if unknown := re.match(r"Object contains unknown field `(.*)`", message, re.S):
         yield (*path, unknown[1]), "there is no such key", f"Use one of: {choices}"
     elif message.startswith("Invalid enum value"):
-        yield (
-            path,
-            message.replace("Invalid enum value", "there is no value"),
-            f"Use one of: {choices}",
-        )
+        message = message.replace("Invalid enum value", "there is no value")
+        yield path, message, f"Use one of: {choices}"
     else:
         quotable = "`str" in message and message.endswith(("`int`", "`bool`"))
         remedy = "Put it in quotes" if quotable else "`postrender schema` shows what is allowed"

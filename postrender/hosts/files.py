@@ -14,10 +14,8 @@ def read_source(path: str, name: str | None = None) -> Source:
         with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
             return decode(file.read(MAX_STREAM_BYTES + 1), name)
     except OSError as error:
-        message = f"can't read it: {error.strerror}"
-        raise Error(
-            "io", message, f"Check the path, from {os.getcwd()}", Location(file=name)
-        ) from None
+        message, remedy = f"can't read it: {error.strerror}", f"Check the path, from {os.getcwd()}"
+        raise Error("io", message, remedy, Location(file=name)) from None
 
 
 def read_layer(path: str, name: str | None = None) -> Layer:

@@ -16,9 +16,8 @@ from postrender.yamltext import Place
 
 def legacy_config(argv: list[str]) -> str | None:
     """The path that Kustomize passes first, where it runs us as a legacy plugin."""
-    called = (
-        os.path.basename(argv[0]) == "PostRender" or "KUSTOMIZE_PLUGIN_CONFIG_ROOT" in os.environ
-    )
+    linked = os.path.basename(argv[0]) == "PostRender"
+    called = linked or "KUSTOMIZE_PLUGIN_CONFIG_ROOT" in os.environ
     return argv[1] if called and len(argv) > 1 and os.path.isfile(argv[1]) else None
 
 
@@ -45,15 +44,12 @@ class ResourceList:
 
     def check(self, journal: Journal, ignore: Collection[str]) -> None:
         config = self._config
-        if (
-            config.group != "postrender"
-            and config.place.mapping.keys() & Overridable.__struct_fields__
-        ):
+        has_settings = config.place.mapping.keys() & Overridable.__struct_fields__
+        if has_settings and config.group != "postrender":
             message = "its settings are ignored, as it is not a postrender config"
             remedy = "Give it `apiVersion: postrender/v1` and `kind: PostRender`"
-            journal.warn(
-                Warn("foreign-function-config", message, remedy, config.place), config, ignore
-            )
+            warning = Warn("foreign-function-config", message, remedy, config.place)
+            journal.warn(warning, config, ignore)
 
     def report(self, findings: Iterable[Finding]) -> None:
         results = self._root / "results"

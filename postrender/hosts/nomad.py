@@ -103,12 +103,8 @@ class _Proxy:
         is_new = self.task.value is None
         if gaps and (listed := self._listed_task()):
             if self.role == "gateway":
-                message = (
-                    "the job lists the gateway's task already, so Nomad would ignore the sizes"
-                )
-                yield self._warning(
-                    "nomad-gateway-task", message, "Filter the job's source instead"
-                )
+                message = "the job lists the gateway's task, so Nomad would ignore the sizes"
+                yield self._warning("nomad-gateway-task", message, "Filter the job's source")
                 gaps = {}
             elif is_new and _sizes(_field(listed, "Resources")) not in (_PROXY_SIZES, {}):
                 gaps = {}  # the owner sized the task itself

@@ -58,9 +58,7 @@ class MeshSettings(SidecarSettings, frozen=True):
         tuple[str, ...] | None,
         Meta(description="Injected namespaces whose Namespace is not in the stream; globs."),
     ] = None
-    native: Annotated[bool | None, Meta(description="Whether the mesh runs native sidecars.")] = (
-        None
-    )
+    native: Annotated[bool | None, Meta(description="Whether its sidecars are native.")] = None
 
     def lists(self, namespace: str | None) -> bool:
         patterns = self.namespaces or ()

@@ -42,9 +42,8 @@ class Cluster:
                 self.knative_configs.append(found)
             elif kind in _TARGET_REFERENCES:
                 target = found.place.at(*_TARGET_REFERENCES[kind]).texts
-                self._by_target[found.namespace, target.get("kind"), target.get("name")].append(
-                    found
-                )
+                key = found.namespace, target.get("kind"), target.get("name")
+                self._by_target[key].append(found)
             else:
                 self._in_namespace[kind, found.namespace].append(found)
 

@@ -35,10 +35,8 @@ def verdict(pod: Pod, volumes: Iterable[Volume], replicas: int, cluster: Cluster
         return Verdict(True, "it has no controller")
     if pod.life == "managed" and pod.field("eviction.safe").value == "Always":
         return Verdict(False, "eviction.safe is Always")
-    if pod.template.controller:
-        return Verdict(
-            True, f"the autoscaler doesn't know its controller, {pod.template.controller}"
-        )
+    if controller := pod.template.controller:
+        return Verdict(True, f"the autoscaler doesn't know its controller, {controller}")
     if pod.owner.namespace == "kube-system" and not budgets:
         return Verdict(True, "it is in kube-system with no PodDisruptionBudget (1 hour, from 1.33)")
     if safe == "false":

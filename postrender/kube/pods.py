@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TypeVar, cast
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from postrender.kube.kinds import Kind, Life, Template
 from postrender.kube.objects import Object
@@ -39,6 +40,8 @@ class Container(Struct, frozen=True):
 
 
 def _kept_until_an_edit(read: "Callable[[Pod], Value]") -> "Callable[[Pod], Value]":
+    """Every rule and injector asks for the same few things."""
+
     def kept(pod: "Pod") -> Value:
         edits = pod.place.document.edits
         if (entry := pod.kept.get(read)) is None or entry[0] != edits:
@@ -140,11 +143,7 @@ class Pod:
                 numbered = (f"{stem}-{number}" for number in range(len(containers) + 1))
                 name = next(free for free in numbered if free not in taken)
             taken.add(name)
-            named.append(
-                Container(
-                    name or "user-container", container.place, container.init, container.native
-                )
-            )
+            named.append(replace(container, name=name or "user-container"))
         return named
 
     def container(self, name: str | None) -> Container | None:

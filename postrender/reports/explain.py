@@ -90,10 +90,8 @@ def explanation(unfiltered: Run, run: Run, findings: Sequence[Finding]) -> Expla
     reports = []
     for (old, old_context), (pod, context) in zip(unfiltered.pods, run.pods, strict=True):
         replicas = replicas_of(pod, run.cluster)
-        before, after = (
-            _state(old, old_context, replicas, {}),
-            _state(pod, context, replicas, written),
-        )
+        before = _state(old, old_context, replicas, {})
+        after = _state(pod, context, replicas, written)
         assumptions = _assumptions(context, replicas, before, after)
         reports.append(PodReport(pod, _title(pod), replicas, before, after, assumptions))
     before_sum = _sum([(report.before, report.replicas.count) for report in reports])

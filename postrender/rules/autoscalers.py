@@ -38,10 +38,8 @@ def _vertical(vpa: Object, context: Context, mode: str) -> Outcomes:
     updates = vpa.place.at("spec", "updatePolicy", "updateMode").value != "Off"
     for injector, injection in context.forecast.injections:
         # An entry for the name replaces the one for `*`.
-        if (
-            injector.name not in injection.sidecars
-            or modes.get(injector.name, modes.get("*")) == "Off"
-        ):
+        is_off = modes.get(injector.name, modes.get("*")) == "Off"
+        if is_off or injector.name not in injection.sidecars:
             continue
         if mode == "exclude-sidecars":
             if injector.name not in modes:

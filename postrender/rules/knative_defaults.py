@@ -29,7 +29,5 @@ def fill(holder: Object, settings: Settings, cluster: Cluster) -> Outcomes:
     yield from defaults.give_way(owners, knative.built_in_sizes(cluster))
     if sizes := defaults.sizes:
         reason = f"sized queue-proxy ({defaults}); these are Knative's defaults for every revision"
-        keys = knative.CONFIG_KEYS
-        yield Edit(
-            reason, entries, [Set(entries / keys[s], str(size)) for s, size in sizes.items()]
-        )
+        operations = [Set(entries / knative.CONFIG_KEYS[s], str(size)) for s, size in sizes.items()]
+        yield Edit(reason, entries, operations)

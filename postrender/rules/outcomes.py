@@ -1,6 +1,6 @@
 """What a rule can answer: an edit with its reason, a warning, or why it passed."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -43,7 +43,7 @@ class Edit(Struct, frozen=True):
 
     reason: str
     place: Place
-    operations: list[Operation]
+    operations: Sequence[Operation]
     about: Object | None = None
 
 

@@ -95,9 +95,8 @@ def _dropped(arriving: Sizes, own: Sizes, container: Container) -> Iterator[Warn
                 f"the misplaced {slot_name(slot)} {size} is dropped, "
                 f"as container {container.name} has its own, {own[slot]}"
             )
-            yield Warn(
-                "dropped-value", message, "Keep one of the two", size.place or container.place
-            )
+            place = size.place or container.place
+            yield Warn("dropped-value", message, "Keep one of the two", place)
 
 
 def shares(sizes: Sizes, parts: int) -> list[Sizes] | None:

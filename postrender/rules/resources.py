@@ -62,15 +62,11 @@ def _move_in(pod: Pod, found: list[Stray], *targets: Container) -> Outcomes:
     elif len(targets) > 1:
         names = ", ".join(container.name for container in targets)
         reason = f"divided `{_name(pod, found[-1])}` evenly among {names}"
-        yield from relocation.hand_out(found, divided, f"{reason}, as it sizes no container there")
+        yield from relocation.hand_out(found, divided, f"{reason}, as it sized nothing there")
     else:
         for stray in found:
-            reason = (
-                f"moved `{_name(pod, stray)}` into the resources of container {targets[0].name}"
-            )
-            yield from relocation.move(
-                stray, targets[0], f"{reason}, as it sized no container there"
-            )
+            moved = f"moved `{_name(pod, stray)}` into the resources of container {targets[0].name}"
+            yield from relocation.move(stray, targets[0], f"{moved}, as it sized nothing there")
 
 
 def _name(pod: Pod, stray: Stray) -> str:

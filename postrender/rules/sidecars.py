@@ -23,9 +23,8 @@ def size(pod: Pod, context: Context) -> Outcomes:
         wanted = context.settings.sidecar(injector).sizes
         if isinstance(verdict, Absence):
             if verdict.code:
-                yield Warn(
-                    verdict.code, verdict.reason, verdict.remedy, pod.place, once=verdict.general
-                )
+                once = verdict.general
+                yield Warn(verdict.code, verdict.reason, verdict.remedy, pod.place, once=once)
             yield Pass(verdict.reason)
         elif not injector.annotations:
             continue
@@ -80,9 +79,8 @@ def _annotate(
         yield annotate(pod, annotations, f"sized {injector.name} ({defaults}); {injection.reason}")
     for conflict in conflicts(injector.sizes(pod, injection) | injection.override):
         remedy = "Annotate both the request and the limit"
-        yield Warn(
-            "request-above-limit", f"in container {injector.name}, {conflict}", remedy, block
-        )
+        message = f"in container {injector.name}, {conflict}"
+        yield Warn("request-above-limit", message, remedy, block)
 
 
 def _fill(
@@ -99,6 +97,5 @@ def _fill(
     yield from defaults.give_way(own, {})
     if defaults.sizes:
         reason = f"sized {injector.name} ({defaults}); the manifest has it written out"
-        yield Edit(
-            reason, block, [Set(block.at(*s), str(size)) for s, size in defaults.sizes.items()]
-        )
+        operations = [Set(block.at(*slot), str(size)) for slot, size in defaults.sizes.items()]
+        yield Edit(reason, block, operations)

@@ -60,12 +60,9 @@ def _troubles(pod: Pod, policy: Place, proxy: Injection | None) -> list[tuple[st
     seen = {container.name for container in pod.containers if not container.init}
     expects_proxy = PROXY in seen or pod.annotations.get(INJECT) == "true"
     troubles = []
-    if unseen := [
-        n for n in _named(policy) if n not in seen and not (n == PROXY and expects_proxy)
-    ]:
-        message = (
-            f"every version refuses to create it, as it can't see {', '.join(unseen)} in the pod"
-        )
+    visible = seen | {PROXY} if expects_proxy else seen
+    if unseen := ", ".join(name for name in _named(policy) if name not in visible):
+        message = f"every version refuses to create it, as it can't see {unseen} in the pod"
         remedy = f'Remove the entry; for a regular proxy, annotate the pod `{INJECT}: "true"`'
         troubles.append(("tortoise-refused", message, remedy))
 

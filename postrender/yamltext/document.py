@@ -127,8 +127,6 @@ class Document:
 def _draft(value: Any, child: Key) -> Any:
     if isinstance(value, (MapDraft, SeqDraft)):
         return value
-    return (
-        SeqDraft(value or ())
-        if isinstance(child, int)
-        else MapDraft({} if value is None else value)
-    )
+    if isinstance(child, int):
+        return SeqDraft(value or ())
+    return MapDraft({} if value is None else value)

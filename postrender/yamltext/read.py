@@ -159,9 +159,7 @@ class _Builder:
     def follow(self, alias: Any) -> tuple[object, int]:
         position = alias.start_mark.index
         if alias.anchor not in self.named:
-            remedy = (
-                "Define the anchor earlier in this document, or quote a text that starts with *"
-            )
+            remedy = "Define the anchor earlier in this document, or quote text that starts with *"
             raise Unreadable("bad-yaml", "an alias has no anchor", remedy, position)
         target = self.named[alias.anchor]
         if target is None:

@@ -34,6 +34,5 @@ def parse_parameters(text: str) -> Parameters:
         return msgspec.convert({k: v for k, v in named.items() if v}, Parameters, strict=False)
     except (msgspec.MsgspecError, TypeError) as invalid:
         remedy = f"The parameters are: {', '.join(Parameters.__struct_encode_fields__)}"
-        raise Error(
-            "bad-parameter", f"the plugin parameters are wrong: {invalid}", remedy
-        ) from None
+        message = f"the plugin parameters are wrong: {invalid}"
+        raise Error("bad-parameter", message, remedy) from None

@@ -46,12 +46,8 @@ def helm(
             ("include-crds", None if parameters.skip_crds else "true"),
             ("skip-tests", "true" if parameters.skip_tests else None),
         ]
-        command = [
-            "helm",
-            "template",
-            ".",
-            *(f"--{flag}={value}" for flag, value in options if value),
-        ]
+        flags = (f"--{flag}={value}" for flag, value in options if value)
+        command = ["helm", "template", ".", *flags]
         try:
             return decode(_output(command, homes), None)
         except Error as failure:
@@ -64,9 +60,8 @@ def helm(
 def _release_name(parameters: Parameters) -> str:
     # An app outside Argo's own namespace is called <namespace>_<name>.
     name = parameters.release_name or os.environ.get("ARGOCD_APP_NAME", "").rpartition("_")[2]
-    if name and not re.fullmatch(
-        r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?", name
-    ):  # Helm runs it as a template
+    # Checked here, because Helm would first run it as a template.
+    if name and not re.fullmatch(r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?", name):
         remedy = "Use lower-case letters, digits, dots and dashes"
         raise Error("bad-parameter", f"`{name}` is not a valid release name", remedy)
     return name
