@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from postrender.config import Config
 from postrender.journal import Journal
-from postrender.kube.admission import is_constrained
+from postrender.kube.admission import budget_faults, is_constrained
 from postrender.kube.cluster import Cluster
 from postrender.kube.objects import Object
 from postrender.kube.pods import Pod
+from postrender.kube.scheduling import as_written, pod_budget
 from postrender.rules import knative_defaults
 from postrender.rules.context import Context, settings_for
 from postrender.rules.opt_out import SKIP, opted_out
@@ -51,16 +52,24 @@ def _run(rule: Rule, pod: Pod, context: Context, journal: Journal) -> None:
 
 def _run_unless_refused(rule: Rule, pod: Pod, context: Context, journal: Journal) -> None:
     """A pod that would have been accepted must still be, under its budget and LimitRanges."""
-    accepted = not context.fresh_forecast().refusals()
+    before = _refusals(pod, context)
     undo, marks = pod.owner.place.checkpoint(), (len(journal.changes), len(journal.findings))
     _run(rule, pod, context, journal)
-    if accepted and (refusals := context.fresh_forecast().refusals()):
+    stages = zip(before, _refusals(pod, context), strict=True)
+    if reason := next((new for old, new in stages if new and not old), None):
         undo()
         journal.forget_since(*marks)
-        message = f"the rule {rule.name} is not applied, as then {refusals[0].reason}"
+        message = f"the rule {rule.name} is not applied, as then {reason}"
         remedy = "Give it sizes that fit, in the manifest or in an override"
         warning = Warn("would-be-refused", message, remedy, pod.spec)
         journal.warn(warning, pod.owner, context.settings.ignore)
+
+
+def _refusals(pod: Pod, context: Context) -> tuple[str | None, str | None]:
+    """Why the template would be refused as it is written, and why its pods would be."""
+    written = budget_faults(pod_budget(pod, context.cluster), as_written(pod))
+    injected = (refusal.reason for refusal in context.fresh_forecast().refusals())
+    return next(written, None), next(injected, None)
 
 
 def _is_immutable(owner: Object) -> bool:

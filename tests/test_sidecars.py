@@ -129,6 +129,13 @@ def test_sizes_that_would_break_a_pods_budget_are_not_written():
     assert (done.unchanged, done.codes) == (True, ["would-be-refused"])
 
 
+def test_a_written_out_proxy_never_outgrows_the_budget_that_it_shares():
+    containers = [container(), container("istio-proxy")]
+    pod = workload(labels=ON, containers=containers, resources=sizes(memory_limit="256Mi"))
+    done = Filtered(pod, config=config(), kube_version="1.34")
+    assert (done.unchanged, done.codes) == (True, ["would-be-refused"])
+
+
 def test_queue_proxy_gets_only_the_keys_in_the_config():
     wanted = {"requests": {"ephemeral-storage": "1Gi"}, "limits": {"cpu": None, "memory": "1Gi"}}
     assert Filtered(knative(), config=config("queue-proxy", wanted)).annotations == {

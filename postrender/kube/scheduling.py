@@ -41,6 +41,11 @@ class Running(Struct, frozen=True):
         return size.milli if size else 0
 
 
+def as_written(pod: Pod) -> list[Running]:
+    """The manifest's own containers, before any operator or injector."""
+    return [Running(c.name, sizes_at(c.resources), c.init, c.native) for c in pod.containers]
+
+
 def demand(containers: Iterable[Running], slot: Slot) -> int:
     """The most that the containers need at one time: at the end, or during some init container."""
     running = peak = 0

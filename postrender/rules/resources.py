@@ -3,8 +3,8 @@
 from postrender.kube.admission import budget_faults
 from postrender.kube.operators import main_sizes
 from postrender.kube.pods import Container, Pod
-from postrender.kube.requirements import MEMORY_LIMIT, Sizes, conflicts, inspect, sizes_at
-from postrender.kube.scheduling import POD_BUDGETS_SINCE, Running
+from postrender.kube.requirements import MEMORY_LIMIT, Sizes, conflicts, inspect
+from postrender.kube.scheduling import POD_BUDGETS_SINCE, as_written
 from postrender.rules import relocation, strays
 from postrender.rules.context import Context
 from postrender.rules.main_container import DEFAULT_CONTAINER, app_containers, main_container
@@ -81,9 +81,8 @@ def _reason_to_stay(pod: Pod, context: Context) -> str | None:
         return None
     block = pod.spec / "resources"
     budget, faults = inspect(block)
-    containers = [Running(c.name, sizes_at(c.resources), c.init, c.native) for c in pod.containers]
     refused = "claims" in block.mapping or pod.spec.at("os", "name").value == "windows"
-    if faults or refused or any(budget_faults(budget, containers)):
+    if faults or refused or any(budget_faults(budget, as_written(pod))):
         return None
     return "it is a valid pod budget on this Kubernetes version"
 
