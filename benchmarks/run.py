@@ -43,12 +43,12 @@ def measure(command, stream, environment):
     return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def alternate(contenders, seconds):
-    """Runs each in turn, at least five times after a warm-up. Gives each one's measurements."""
+def alternate(contenders, times, seconds=0):
+    """Runs each in turn, so many times and for so long at least. Gives each one's measurements."""
     rounds, deadline = [], time.monotonic() + seconds
-    while len(rounds) < 6 or time.monotonic() < deadline:
+    while len(rounds) < times or time.monotonic() < deadline:
         rounds.append([measure(*contender) for contender in contenders])
-    return list(zip(*rounds[1:], strict=True))
+    return list(zip(*rounds, strict=True))
 
 
 def medians(measurements):
@@ -70,7 +70,8 @@ def compare(streams, folder, yq):
         namespaces = {"demo", *re.findall(r"(?m)^  namespace: \"?([\w-]+)", text)}
         variables = {"INJECT_NAMESPACES": ",".join(namespaces), "DEFAULT_NAMESPACE": "demo"}
         peer = [yq, "eval-all", "-c", "--yaml-fix-merge-anchor-to-spec", "--from-file", PEER, "-"]
-        mine, theirs = alternate([contender, (peer, contender[1], variables)], seconds=5)
+        measure(*contender)  # warms the caches, and writes the bytecode
+        mine, theirs = alternate([contender, (peer, contender[1], variables)], 7, seconds=10)
         ratio = statistics.median(b[0] / a[0] for a, b in zip(mine, theirs, strict=True))
         (seconds, peak), (peer_seconds, peer_peak) = medians(mine), medians(theirs)
         print(
@@ -92,7 +93,7 @@ def scale(folder, count):
     print("|---|--:|--:|--:|--:|")
     for name, shape in shapes.items():
         sizes = [ours(folder, str(n), *shape(n)) for n in (count, 10 * count)]
-        small, large = map(medians, alternate(sizes, seconds=0))
+        small, large = map(medians, alternate(sizes, 3))
         cells = " | ".join(f"{seconds:.2f} s, {peak:.0f} MiB" for seconds, peak in (small, large))
         growth = f"{large[0] / small[0]:.1f} | {large[1] / small[1]:.1f}"
         print(f"| {name} | {cells} | {growth} |", flush=True)
