@@ -11,7 +11,7 @@ def main() -> None:
     _prepare_process()
     from postrender.cli.actions import filter_stream
     from postrender.cli.options import Options, plain_options
-    from postrender.cli.session import run
+    from postrender.cli.running import run
     from postrender.hosts.kustomize import legacy_config
 
     arguments, defaults = sys.argv[1:], Options.from_environment()

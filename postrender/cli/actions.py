@@ -4,7 +4,7 @@ import os
 
 from postrender.api import Job
 from postrender.cli.options import Options
-from postrender.cli.session import Answer, pretty_json, report_json
+from postrender.cli.running import Answer, pretty_json, report_json
 from postrender.config import Layer, load
 from postrender.errors import Error
 from postrender.hosts import helm

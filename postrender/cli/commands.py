@@ -13,7 +13,7 @@ import typer
 from postrender import __version__
 from postrender.cli import actions
 from postrender.cli.options import Options
-from postrender.cli.session import Answer, pretty_json, run
+from postrender.cli.running import Answer, pretty_json, run
 from postrender.config.model import ConfigFile
 
 app = typer.Typer(
