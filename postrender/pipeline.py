@@ -54,6 +54,7 @@ class Run:
         self.pods: list[tuple[Pod, Context]] = []
         self._config = config
         self._rules = rules
+        self._written: dict[Document, str] = {}
 
         # What a pod depends on can stand anywhere in the stream, so that is read first.
         held: dict[int, list[Object]] = {}
@@ -98,13 +99,16 @@ class Run:
             if self.journal.detailed:
                 self.pods.append((pod, context))
 
+    def written(self, document: Document) -> str:
+        """Its final text, spliced and verified only once. A later edit would not show."""
+        if document not in self._written:
+            with _naming(document):
+                self._written[document] = document.render()
+        return self._written[document]
+
     def result(self) -> Result:
-        texts = []
-        for piece in self.stream.pieces:
-            if isinstance(piece, Document):
-                with _naming(piece):
-                    piece = piece.render()
-            texts.append(piece)
+        pieces = self.stream.pieces
+        texts = [self.written(piece) if isinstance(piece, Document) else piece for piece in pieces]
         changes = self.stream.in_order(self.journal.changes)
         return Result("".join(texts), changes, self.stream.in_order(self.journal.findings))
 

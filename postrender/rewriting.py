@@ -53,12 +53,15 @@ def _run(rule: Rule, pod: Pod, context: Context, journal: Journal) -> None:
 def _run_unless_refused(rule: Rule, pod: Pod, context: Context, journal: Journal) -> None:
     """A pod that would have been accepted must still be, under its budget and LimitRanges."""
     before = _refusals(pod, context)
-    undo, marks = pod.owner.place.checkpoint(), (len(journal.changes), len(journal.findings))
+    undo = pod.owner.place.checkpoint()
+    changes, findings = len(journal.changes), len(journal.findings)
     _run(rule, pod, context, journal)
+    if len(journal.changes) == changes:
+        return
     stages = zip(before, _refusals(pod, context), strict=True)
     if reason := next((new for old, new in stages if new and not old), None):
         undo()
-        journal.forget_since(*marks)
+        journal.forget_since(changes, findings)
         message = f"the rule {rule.name} is not applied, as then {reason}"
         remedy = "Give it sizes that fit, in the manifest or in an override"
         warning = Warn("would-be-refused", message, remedy, pod.spec)

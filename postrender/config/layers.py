@@ -13,6 +13,7 @@ from postrender.config.model import ConfigFile, Overridable, Settings
 from postrender.config.read import Layer
 from postrender.errors import Error, Location
 from postrender.kube.kinds import KINDS, Kind, Template
+from postrender.yamltext import path_text
 
 _APPENDED = ("overrides", "workloads", "ignore")
 
@@ -52,7 +53,7 @@ class Config:
         settings = msgspec.convert({k: v for k, v in merged.items() if k != "match"}, Settings)
         for path, message, remedy in settings_problems(settings):
             parts = ", ".join(f"overrides[{index}]" for index in matched) or "the layers"
-            message = f"{'.'.join(map(str, path))}: with {parts} merged in, {message}"
+            message = f"{path_text(path)}: with {parts} merged in, {message}"
             raise Error("bad-config", message, remedy, Location(file=self._merged.name))
         return settings
 

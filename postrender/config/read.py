@@ -11,7 +11,7 @@ from msgspec import Struct
 from postrender.config.checks import problems
 from postrender.config.model import ConfigFile
 from postrender.errors import Error, Location
-from postrender.yamltext import Document, Number, Path, Place, Source, split
+from postrender.yamltext import Number, Path, Place, Source, documents_in, path_text
 
 # Elsewhere a null is a key whose content is commented out, and counts as absent.
 _MEANINGFUL_NULLS = {
@@ -27,7 +27,8 @@ class Layer(Struct, frozen=True):
 
 
 def layer_from_text(text: str, name: str) -> Layer:
-    documents = [piece for piece in split(Source(text, name)) if isinstance(piece, Document)]
+    # Split to the end first, so that a glued marker is reported ahead of what it breaks.
+    documents = list(documents_in(Source(text, name)))
     documents = [document for document in documents if document.root is not None]
     if not documents:
         return layer_from_data({}, name)
@@ -79,7 +80,7 @@ def _validated(data: Any, name: str, place: Place | None) -> Layer:
     else:
         found = problems(parsed)
     for path, message, remedy in found:
-        key = str(Place(Document(""), path)) or "the config"
+        key = path_text(path) or "the config"
         at = Location(file=name, line=place.at(*path).line if place else None)
         raise Error("bad-config", f"{key}: {message}", remedy, at)
     return Layer(name, data, parsed)

@@ -16,9 +16,9 @@ from postrender.findings import Change, Finding
 from postrender.pipeline import Result
 from postrender.yamltext import Document, Number, Place, Source
 
-_PROXY_SIZES = {"CPU": 250, "MemoryMB": 128}
-# Any SidecarTask gets an ordinary task's defaults laid over the proxy's. These are the proxy's.
+# Any SidecarTask gets an ordinary task's defaults laid over the proxy's own.
 _TASK_SIZES = {"CPU": 100, "MemoryMB": 300}
+_PROXY_SIZES = {"CPU": 250, "MemoryMB": 128}
 _PROXY_BEHAVIOUR = {
     "ShutdownDelay": Number("5000000000"),
     "LogConfig": {"MaxFiles": Number("2"), "MaxFileSizeMB": Number("2")},
@@ -77,7 +77,7 @@ class _Proxy:
             "taskGroup": _field(group, "Name").text or "",
             "service": _field(service, "Name").text or "",
         }
-        self.connect = connect = _field(service, "Connect")
+        connect = _field(service, "Connect")
         self.task = _field(connect, "SidecarTask")
         self.resources = _field(self.task, "Resources")
         self.title = f"job {job}, group {self.facts['taskGroup']}, service {self.facts['service']}"

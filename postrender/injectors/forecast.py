@@ -92,7 +92,7 @@ class Forecast:
         main = pod.operator_container
         main_size = main_sizes(pod, main, self.cluster)
         # ECK hands the main container's sizes to init containers that have none.
-        inherits = pod.kind.group.endswith(".k8s.elastic.co") and "Agent" not in pod.kind.kind
+        inherits = pod.kind.is_eck and "Agent" not in pod.kind.kind
         containers = []
         if main is None and template.overlay and (name := pod.operator_container_name):
             containers.append(Running(name, main_size))

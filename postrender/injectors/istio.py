@@ -40,7 +40,7 @@ _TEMPLATE_VOLUMES = {
 def _decide(pod: Pod, cluster: Cluster, settings: MeshSettings) -> Injection | Absence:
     annotations = pod.annotations
     switch = pod.labels.get(INJECT, annotations.get(INJECT, ""))
-    if (pod.spec / "hostNetwork").value is True:
+    if pod.on_host_network:
         return Absence("Istio skips pods on the host network")
     if pod.owner.namespace in _NEVER_INJECTED:
         return Absence(f"Istio skips namespace {pod.owner.namespace}")

@@ -105,7 +105,7 @@ class Webhook(Struct, frozen=True, kw_only=True):
     def _obstacle(self, pod: Pod, annotations: dict[str, str]) -> str | None:
         if pod.owner.namespace in self.not_in:
             return f"in {pod.owner.namespace}"
-        if self.not_on_host_network and (pod.spec / "hostNetwork").value is True:
+        if self.not_on_host_network and pod.on_host_network:
             return "on the host network"
         if annotations.get(self.status or "") == "injected":
             return "that is injected already"

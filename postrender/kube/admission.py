@@ -12,7 +12,15 @@ from postrender.kube.cluster import LIMIT_RANGE, RESOURCE_QUOTA, Cluster
 from postrender.kube.objects import Object
 from postrender.kube.pods import Pod
 from postrender.kube.quantity import from_milli
-from postrender.kube.requirements import SECTIONS, Size, Sizes, conflicts, size_at, slot_name
+from postrender.kube.requirements import (
+    SECTIONS,
+    Size,
+    Sizes,
+    conflicts,
+    request_and_limit,
+    size_at,
+    slot_name,
+)
 from postrender.kube.scheduling import (
     COMPUTE,
     Running,
@@ -111,19 +119,19 @@ def _range_faults(item: Place, containers: Sequence[Running], budget: Sizes) -> 
         subjects = {"the pod": totals | defaulted_budget(budget, containers)}
     for subject, sizes in subjects.items():
         for resource, least in _bounds(item, "min").items():
-            request, limit = (sizes.get((section, resource)) for section in SECTIONS)
+            request, limit = request_and_limit(sizes, resource)
             if request is None or request.milli < least.milli:
                 yield f"{subject} requests {request or 'no'} {resource}, under the minimum {least}"
             elif limit and limit.milli < least.milli:
                 yield f"{subject} has {_a_limit(limit, resource)}, under the minimum {least}"
         for resource, most in _bounds(item, "max").items():
-            request, limit = (sizes.get((section, resource)) for section in SECTIONS)
+            request, limit = request_and_limit(sizes, resource)
             if limit is None or limit.milli > most.milli:
                 yield f"{subject} has {_a_limit(limit, resource)}, over the maximum {most}"
             elif request and request.milli > most.milli:
                 yield f"{subject} requests {request} {resource}, over the maximum {most}"
         for resource, ratio in _bounds(item, "maxLimitRequestRatio").items():
-            request, limit = (sizes.get((section, resource)) for section in SECTIONS)
+            request, limit = request_and_limit(sizes, resource)
             if not request or not limit or limit.milli * 1000 > request.milli * ratio.milli:
                 yield (
                     f"{subject} has {_a_limit(limit, resource)} for a request of {request or 0}, "

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from postrender.errors import Error, Location
-from postrender.yamltext import Document, Place
+from postrender.yamltext import Document, Place, path_text
 
 GroupKind: TypeAlias = tuple[str, str]
 
@@ -45,7 +45,7 @@ class Object:
         return f"{self.kind} {self.namespace}/{name}" if self.namespace else f"{self.kind} {name}"
 
     def path_to(self, place: Place) -> str:
-        return str(Place(place.document, place.path[len(self.place.path) :]))
+        return path_text(place.path[len(self.place.path) :])
 
     def location(self, place: Place) -> Location:
         file = place.document.file

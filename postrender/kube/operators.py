@@ -20,7 +20,7 @@ def main_sizes(pod: Pod, main: Container | None, cluster: Cluster) -> Sizes:
     if template.platform == "knative":
         return _revision_defaults(cluster) | own
     shorthand = sizes_at(pod.field(template.sized_by)) if template.sized_by else {}
-    if not pod.kind.group.endswith(".k8s.elastic.co"):
+    if not pod.kind.is_eck:
         return (shorthand or template.defaults) | own
     # ECK's defaults are all or nothing: even an empty `requests` removes them.
     block = main.resources.mapping if main else {}

@@ -111,6 +111,10 @@ class Pod:
         return "job" if finite and self.template.life == "service" else self.template.life
 
     @property
+    def on_host_network(self) -> bool:
+        return (self.spec / "hostNetwork").value is True
+
+    @property
     def revision_name(self) -> str | None:
         return (self.metadata / "name").text if self.template.platform == "knative" else None
 

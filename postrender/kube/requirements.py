@@ -57,6 +57,10 @@ def slot_name(slot: Slot) -> str:
     return f"{resource} {section.removesuffix('s')}"
 
 
+def request_and_limit(sizes: Sizes, resource: str) -> tuple[Size | None, Size | None]:
+    return sizes.get(("requests", resource)), sizes.get(("limits", resource))
+
+
 def size_at(place: Place, source: str = "manifest", *, trim: bool = False) -> Size | None:
     text = place.text or ""
     try:

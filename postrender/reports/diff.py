@@ -20,7 +20,7 @@ def unified_diff(run: Run, *, colour: bool) -> str:
     for change, subject, _ in run.journal.edits:
         changed[subject].append(change)
     order = {document: index for index, document in run.stream.documents()}
-    rewritten = cache(lambda document: Document(document.render()))
+    rewritten = cache(lambda document: Document(run.written(document)))
     secrets = cache(_aliasable_secrets)
 
     lines: list[str] = []

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from postrender.kube.requirements import SECTIONS, Sizes, slot_name
+from postrender.kube.requirements import Sizes, request_and_limit, slot_name
 from postrender.kube.scheduling import COMPUTE, Running
 from postrender.reports.explain import COLUMNS, Explanation, PodReport, State
 from postrender.reports.wording import amount, counted, percent
@@ -63,7 +63,7 @@ def _row(label: str, sizes: Sizes, given: Sizes) -> list[str]:
 
 def _other_resource(resource: str, sizes: Sizes, main_source: str) -> str:
     """One with no column, as request/limit. Many charts have one everywhere, so it is short."""
-    pair = [sizes.get((section, resource)) for section in SECTIONS]
+    pair = request_and_limit(sizes, resource)
     sources = dict.fromkeys(size.source for size in pair if size)
     text = f"{resource.removesuffix('-storage')} {'/'.join(str(size or '-') for size in pair)}"
     return text if list(sources) == [main_source] else f"{text}: {', '.join(sources)}"

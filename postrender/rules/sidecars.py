@@ -59,7 +59,8 @@ def _annotate(
     if injector.empty_is_none:  # a gap can be kept empty, so no default of the injector's fills it
         beneath = {slot: size for slot, size in beneath.items() if slot not in gaps}
     defaults = Defaults(injector.name, gaps, block)
-    yield from defaults.give_way(owners | injection.override, beneath)
+    if injection.override:
+        yield from defaults.give_way(owners | injection.override, beneath)
     yield from defaults.give_way(owners, beneath)  # the init container has no override
 
     if shipped := [s for s, size in defaults.sizes.items() if size is injection.fallback.get(s)]:

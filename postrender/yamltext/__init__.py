@@ -1,9 +1,9 @@
 """YAML that is read as Kubernetes reads it, and edited without disturbing the text around."""
 
 from postrender.yamltext.document import Document
-from postrender.yamltext.place import Path, Place
+from postrender.yamltext.place import Path, Place, path_text
 from postrender.yamltext.scalars import Number, as_text
-from postrender.yamltext.split import MAX_STREAM_BYTES, Source, check_size, split
+from postrender.yamltext.split import MAX_STREAM_BYTES, Source, check_size, documents_in, split
 
 __all__ = [
     "MAX_STREAM_BYTES",
@@ -14,5 +14,7 @@ __all__ = [
     "Source",
     "as_text",
     "check_size",
+    "documents_in",
+    "path_text",
     "split",
 ]

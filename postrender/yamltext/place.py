@@ -12,6 +12,11 @@ from postrender.yamltext.tree import MapDraft, detached
 Path: TypeAlias = tuple[Key, ...]
 
 
+def path_text(path: Path) -> str:
+    steps = (f"[{key}]" if isinstance(key, int) else f".{key}" for key in path)
+    return "".join(steps).removeprefix(".")
+
+
 class Place(Struct, frozen=True, gc=False):
     """A path, whether or not anything is there. Reading never fails, and sees earlier edits."""
 
@@ -25,8 +30,7 @@ class Place(Struct, frozen=True, gc=False):
         return Place(self.document, self.path + keys)
 
     def __str__(self) -> str:
-        steps = (f"[{key}]" if isinstance(key, int) else f".{key}" for key in self.path)
-        return "".join(steps).removeprefix(".")
+        return path_text(self.path)
 
     @property
     def parent(self) -> "Place":

@@ -53,6 +53,10 @@ def split(source: Source) -> Iterator[str | Document]:
     yield from _documents(text[position:], file, line)
 
 
+def documents_in(source: Source) -> Iterator[Document]:
+    return (piece for piece in split(source) if isinstance(piece, Document))
+
+
 def _documents(body: str, file: str | None, line: int) -> Iterator[str | Document]:
     # libyaml skips a BOM without counting it, which would shift every span.
     text = body.lstrip(_BOM)

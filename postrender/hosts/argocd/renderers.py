@@ -14,7 +14,7 @@ from postrender.errors import Error, Location
 from postrender.hosts.argocd.parameters import Parameters
 from postrender.hosts.argocd.repository import Repository
 from postrender.hosts.files import decode, read_source
-from postrender.yamltext import Document, Place, Source, split
+from postrender.yamltext import Place, Source, documents_in
 
 _MISSING_DEPENDENCY = re.compile(r"found in (Chart|requirements)\.yaml, but missing in charts")
 
@@ -85,10 +85,9 @@ def _build_dependencies(repository: Repository, homes: dict[str, str]) -> None:
 def _dependency_repositories() -> Iterator[str]:
     names = ("Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock")
     for name in filter(os.path.exists, names):
-        for piece in split(read_source(name)):
-            if isinstance(piece, Document):
-                for dependency in Place(piece, ("dependencies",)).items:
-                    yield (dependency / "repository").text or ""
+        for document in documents_in(read_source(name)):
+            for dependency in Place(document, ("dependencies",)).items:
+                yield (dependency / "repository").text or ""
 
 
 def directory(*, recurse: bool, leaving_out: Container[str | None]) -> list[Source]:

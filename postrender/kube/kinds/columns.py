@@ -64,6 +64,10 @@ class Kind(Struct, frozen=True):
     def built_in(self) -> bool:
         return self.group in ("", "apps", "batch")
 
+    @property
+    def is_eck(self) -> bool:
+        return self.group.endswith(".k8s.elastic.co")
+
 
 def rows(source: str, group: str, kinds: str, *templates: Template) -> list[Kind]:
     """A row for each of the kinds, which are separated by spaces."""
