@@ -95,6 +95,14 @@ def workloads(count):
     return _stream(map(_deployment, range(count)))
 
 
+def usual():
+    return {
+        "One chart": chart(),
+        "A chart with CRDs": chart_with_crds(),
+        "1,000 Deployments": workloads(1000),
+    }
+
+
 def repeated_workloads(texts, count):
     """The Deployments and StatefulSets of real streams, over and over."""
     documents = (document for text in texts for document in re.split(r"(?m)^---.*\n", text))

@@ -115,13 +115,8 @@ def main():
     if options.workloads_from:
         texts = (path.read_text("utf-8") for path in sorted(options.workloads_from.glob("*.yaml")))
         streams["1,000 real workloads"] = inputs.repeated_workloads(texts, 1000)
-    generated = {
-        "One chart": inputs.chart(),
-        "A chart with CRDs": inputs.chart_with_crds(),
-        "1,000 Deployments": inputs.workloads(1000),
-    }
     with tempfile.TemporaryDirectory() as folder:
-        compare(streams or generated, Path(folder), yq)
+        compare(streams or inputs.usual(), Path(folder), yq)
         if not streams:
             scale(Path(folder), 500)
 

@@ -1,9 +1,12 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 pytest.register_assert_rewrite("support")
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
 
 
 class TextFile(SingleFileSnapshotExtension):

@@ -14,7 +14,7 @@ import atheris
 with atheris.instrument_imports(include=["postrender"]):
     from postrender import Error, render
     from postrender.kube import quantity
-    from postrender.yamltext import Document, Source, split
+    from postrender.yamltext import Document, Source, documents_in, split
 
 from support import EXAMPLES, TESTS
 from yaml_styles import Author, edit, unshared
@@ -41,7 +41,7 @@ def splitter(text):
 def splicer(text):
     """An edit is refused, or a full parse of the result gives just what was intended."""
     try:
-        [document] = (piece for piece in split(Source(text)) if isinstance(piece, Document))
+        [document] = documents_in(Source(text))
         model = unshared(document.root)
     except (Error, ValueError):
         return

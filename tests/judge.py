@@ -12,9 +12,11 @@ With no patch the output must be the input, byte for byte. A second run must cha
 import collections
 import json
 import re
+from pathlib import Path
 
 import yaml
 
+INDEX = yaml.safe_load((Path(__file__).parent / "cases/expected.yaml").read_text("utf-8"))
 VOLUME_LIST = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"
 NOT_A_STRING = re.compile(
     r"(?i)y|n|yes|no|on|off|true|false|[-+]?(0x[\da-f]+|[\d_]*\.?[\d_]+(e[-+]?\d+)?)"
@@ -66,6 +68,10 @@ def patched(value, patch, keep_null=False):
         else:
             result[key] = patched(result.get(key), change, keep_null)
     return result
+
+
+def config_of(case):
+    return patched(INDEX["config"], case.get("config", {}), keep_null=True)
 
 
 def leaves(value, path=()):

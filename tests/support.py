@@ -40,12 +40,11 @@ def environment(**variables):
     return kept | {"PATH": path} | {name: str(value) for name, value in variables.items()}
 
 
-def call(*command, stdin="", env=None, cwd=None):
+def call(*command, stdin="", env=None, **options):
     """Run a program to its end. Its output is text, with the line ends as they were."""
     data = stdin if isinstance(stdin, bytes) else stdin.encode()
-    done = subprocess.run(
-        command, input=data, capture_output=True, env=environment(**env or {}), cwd=cwd, timeout=240
-    )
+    options["env"] = environment(**env or {})
+    done = subprocess.run(command, input=data, capture_output=True, timeout=240, **options)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     return done
 

@@ -60,7 +60,7 @@ def refusals(objects, config):
     return context.forecast.refusals()
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=1500)
+@settings(max_examples=1500)
 @given(st.randoms(use_true_random=True))
 def test_an_accepted_pod_stays_accepted(random):
     injector = random.choice(list(SIDECARS.values()))

@@ -6,20 +6,18 @@ import json
 import subprocess
 
 import pytest
-import yaml
 
 import judge
 from support import POSTRENDER, TESTS, environment
 
-INDEX = yaml.safe_load((TESTS / "cases/expected.yaml").read_text("utf-8"))
+CASES = judge.INDEX["cases"]
 
 
-@pytest.mark.parametrize("name", INDEX["cases"])
+@pytest.mark.parametrize("name", CASES)
 def test_case(name, tmp_path, snapshot):
-    case, source = INDEX["cases"][name], (TESTS / f"cases/{name}.yaml").read_bytes()
+    case, source = CASES[name], (TESTS / f"cases/{name}.yaml").read_bytes()
     config = tmp_path / "config.yaml"
-    settings = judge.patched(INDEX["config"], case.get("config", {}), keep_null=True)
-    config.write_text(json.dumps(settings))
+    config.write_text(json.dumps(judge.config_of(case)))
     command = [POSTRENDER, "--config", config, *case.get("args", [])]
 
     @functools.cache
@@ -36,4 +34,4 @@ def test_case(name, tmp_path, snapshot):
 
 
 def test_every_input_has_an_expectation():
-    assert {path.stem for path in TESTS.glob("cases/*.yaml")} == {"expected", *INDEX["cases"]}
+    assert {path.stem for path in TESTS.glob("cases/*.yaml")} == {"expected", *CASES}

@@ -12,7 +12,6 @@ from postrender.yamltext import Document, Place
 
 from yaml_styles import Author, as_json, edit, paths, unshared
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=600)
 randoms = st.randoms(use_true_random=True)
 
 
@@ -48,7 +47,7 @@ def lines_apart_from(text, data, touched):
     return [line for number, line in enumerate(text.split("\n"), 1) if number in numbers]
 
 
-@seeded
+@settings(max_examples=600)
 @given(randoms)
 def test_yaml(random):
     text, data = Author(random).document()
@@ -64,7 +63,7 @@ def test_yaml(random):
         assert not kept - Counter(line.removesuffix("\r") for line in result.split("\n"))
 
 
-@seeded
+@settings(max_examples=600)
 @given(randoms)
 def test_json_stays_json(random):
     text, data = as_json(random, Author(random).document()[1])

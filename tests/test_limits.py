@@ -1,14 +1,13 @@
 """Past a limit the real process refuses cleanly, within 3 GiB and with no crash in libyaml."""
 
 import resource
-import subprocess
 
 import pytest
 
 import postrender
 from postrender.yamltext import read
 
-from support import POSTRENDER, container, dump, refusal, workload
+from support import cli, container, dump, refusal, workload
 
 HEADS = {
     "parsed": "apiVersion: v1\nkind: Pod\n",
@@ -36,9 +35,7 @@ def capped(data, memory=3 * 2**30):
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
 
-    done = subprocess.run([POSTRENDER], input=data, capture_output=True, preexec_fn=cap)
-    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
-    return done
+    return cli(stdin=data, preexec_fn=cap)
 
 
 @pytest.mark.parametrize("head", HEADS)

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from postrender.kube import quantity
@@ -30,7 +30,6 @@ def test_a_huge_value_is_not_written_in_a_unit_that_caps_it():
     assert quantity.parse(quantity.from_milli(2**80 * 1000).text).milli == 2**80 * 1000
 
 
-@settings(derandomize=True, database=None, deadline=None)
 @given(st.sampled_from(["cpu", "memory"]), st.integers(0, 2**60), st.integers(1, 9))
 def test_dividing_keeps_the_total(resource, milli, parts):
     shares = quantity.divide(resource, quantity.from_milli(milli), parts)

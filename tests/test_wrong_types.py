@@ -34,8 +34,6 @@ SEEDS = [
 ODD = [None, "text", "", 0, -1, 1.5, True, [], [None], ["a"], [[]], [{}], {}, {"a": None}]
 ODD += [{"name": []}, {"requests": []}, {"resources": "x"}, {"limits": {"cpu": {}}}]
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=1000)
-
 
 def mutated(random, data):
     data = copy.deepcopy(data)
@@ -56,7 +54,7 @@ def through_every_command(text):
     return result
 
 
-@seeded
+@settings(max_examples=1000)
 @given(st.randoms(use_true_random=True))
 def test_mutated_manifests(random):
     text = dump(*mutated(random, random.choice(SEEDS)))
@@ -70,7 +68,7 @@ def test_mutated_manifests(random):
     assert Job([Source(result.text)], [LAYER], "shop", None).filter()[1].text == result.text
 
 
-@seeded
+@settings(max_examples=1000)
 @given(st.randoms(use_true_random=True))
 def test_mutated_nomad_jobs(random):
     job = json.loads((TESTS / "answers/nomad-job.json").read_text())

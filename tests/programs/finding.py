@@ -30,7 +30,7 @@ class Helm:
         self.path = path
         self.env = {f"HELM_{part}_HOME": home / part for part in ("CACHE", "CONFIG", "DATA")}
         self.env["KUBECONFIG"] = home / "no-cluster"
-        self.env["PIP_COMPILE"] = "false"  # halves the time of the plugin's install
+        self.env["PIP_COMPILE"] = "false"  # the plugin installs sooner without bytecode
 
     def call(self, *arguments):
         return call(self.path, *arguments, env=self.env)

@@ -6,7 +6,6 @@ import json
 import re
 
 import pytest
-import yaml
 
 from postrender.kube import quantity
 from postrender.kube.requirements import size_at
@@ -82,15 +81,13 @@ def injected_pods(text, predictions, cluster):
 
 
 def test_the_rewritten_cases_are_accepted_with_their_sidecars(cluster, tmp_path):
-    index = yaml.safe_load((TESTS / "cases/expected.yaml").read_text("utf-8"))
+    # As on any mesh that is new enough for this server.
+    native = {"sidecars": {"istio-proxy": {"native": True}}}
     config, pods = tmp_path / "config.yaml", []
-    for name, case in index["cases"].items():
+    for name, case in judge.INDEX["cases"].items():
         if "patch" not in case:
             continue
-        settings = judge.patched(index["config"], case.get("config", {}), keep_null=True)
-        # As on any mesh that is new enough for this server.
-        settings = judge.patched(settings, {"sidecars": {"istio-proxy": {"native": True}}}, True)
-        config.write_text(json.dumps(settings))
+        config.write_text(json.dumps(judge.patched(judge.config_of(case), native, keep_null=True)))
         options = ("--config", config, *case.get("args", []))
         text = output(POSTRENDER, *options, "--file", TESTS / f"cases/{name}.yaml")
         predictions = explained(text, *options)["pods"]
