@@ -4,7 +4,7 @@ VERSION := $(shell sed -n 's/^version: //p' plugin.yaml)
 
 PROGRAMS := kubernetes-helm=4.2.0 kustomize=5.8.1 helmfile=1.5.2 go-yq=4.53.2 \
 	kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd argocd-cli=3.4.3 grpcurl redis-server \
-	nomad=1.3.14 openssl
+	nomad=1.3.14 openssl flux=2.8.8 buildah
 
 .PHONY: demo test lint snapshots tools bench fuzz plugin clean
 
@@ -47,6 +47,19 @@ ifneq ($(shell command -v micromamba),)
 else
 	@echo "micromamba is not installed, so only the programs on PATH are used."
 endif
+ifneq ($(shell command -v apt-get),)
+	@$(MAKE) --no-print-directory -s .tools/debian/installed || true
+endif
+
+# Unpacked here, with package lists of its own, so that it needs no root and starts no service.
+APT := apt-get -qq -o Dir::State::Lists="$(CURDIR)/.tools/debian/lists" -o Dir::Cache="$(CURDIR)/.tools/debian" \
+	-o Debug::NoLocking=true -o APT::Sandbox::User="$$(id -un)"
+.tools/debian/installed: Makefile
+	echo "Unpacking Debian's prometheus and netavark"
+	rm -rf $(@D) && mkdir -p $(@D)/lists/partial
+	cd $(@D) && $(APT) update && $(APT) download prometheus netavark
+	cd $(@D) && for package in *.deb; do dpkg -x $$package . || exit; done && ln -s usr/bin bin
+	touch $@
 
 .tools/helm3/installed: PROGRAMS := kubernetes-helm=3.19.0
 .tools/%/installed: Makefile

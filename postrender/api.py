@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from postrender.config import Config, Layer, layer_from_data, layer_from_text, load
-from postrender.errors import Error
-from postrender.findings import Change, Finding
+from postrender.engine.run import Result, Run
+from postrender.engine.stream import Stream
 from postrender.hosts.kustomize import ResourceList
-from postrender.pipeline import Result, Run
-from postrender.stream import Stream
+from postrender.messages import Change, Error, Finding
 from postrender.yamltext import Source
 
 __all__ = ["Change", "Error", "Finding", "Job", "Result", "render"]

@@ -6,10 +6,10 @@ import pytest
 
 import postrender
 from postrender.config.model import RULE_NAMES
-from postrender.findings import ERROR_CODES, WARNING_CODES
 from postrender.hosts.argocd.parameters import Parameters
 from postrender.injectors import SIDECARS
 from postrender.kube.kinds import KINDS
+from postrender.messages import CODES
 from postrender.rules import RULES
 
 from support import ROOT, call, load
@@ -46,13 +46,9 @@ def test_the_table_of_kinds_and_injectors():
     assert listed == kinds | sidecars
 
 
-def test_every_code_is_declared_and_explained():
-    codes = [*WARNING_CODES, *ERROR_CODES]
-    assert [row[0].strip("`") for row in table(page("findings.md"))] == codes
-    source = "".join(path.read_text("utf-8") for path in ROOT.glob("postrender/**/*.py"))
-    raised = re.findall(r'\b(?:Warn|Error|Unreadable|Fault|Refusal)\(\s*"([\w-]+)"', source)
-    assert set(raised) <= set(codes)
-    assert [code for code in codes if source.count(f'"{code}"') < 2] == []
+def test_the_table_of_codes():
+    rows = [[f"`{row.name}`", row.description, row.remedy] for row in CODES.values()]
+    assert table(page("findings.md")) == rows
 
 
 def test_every_rule_has_a_section_with_a_diff():

@@ -1,16 +1,62 @@
 """Imports run one way, as the map in docs/development.md says."""
 
+import ast
 import re
+from importlib.util import resolve_name
+
+import pytest
 
 from support import ROOT
 
-LAYERS = "cli api hosts reports pipeline rewriting journal stream rules config injectors kube"
-LAYERS = [*LAYERS.split(), "yamltext", "findings", "errors"]
+LAYERS = "cli api hosts capture recommend apps files reports engine rules config injectors kube"
+LAYERS = [*LAYERS.split(), "yamltext", "messages"]
+PACKAGE = ROOT / "postrender"
+
+
+def imported_layers(source, package):
+    """By statement, absolute or relative, and by name as `import_module` takes it."""
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            names += [f"{module}.{alias.name}" for alias in node.names]
+        elif isinstance(node, ast.Call) and re.search("import", ast.unparse(node.func)):
+            literals = [arg.value for arg in node.args[:1] if isinstance(arg, ast.Constant)]
+            names += [resolve_name(name, package) for name in literals]
+    ours = [[*name.split("."), "api"][1] for name in names if name.split(".")[0] == "postrender"]
+    # Any other name of the top package is the public API's.
+    return {name if name in LAYERS else "api" for name in ours if name != "__version__"}
+
+
+@pytest.mark.parametrize(
+    ("source", "layer"),
+    [
+        ("from postrender.cli.options import Options", "cli"),
+        ("import postrender.cli.options", "cli"),
+        ("def late():\n  import os, postrender.cli as c", "cli"),
+        ("from postrender import cli", "cli"),
+        ("from postrender import render", "api"),
+        ("import postrender", "api"),
+        ("from ..cli import main", "cli"),
+        ("from .. import cli", "cli"),
+        ("importlib.import_module('postrender.cli')", "cli"),
+        ("__import__('postrender.cli')", "cli"),
+    ],
+)
+def test_every_form_of_import_is_seen(source, layer):
+    assert imported_layers(source, "postrender.kube") == {layer}
 
 
 def test_no_module_imports_from_a_layer_above_it():
-    for path in ROOT.glob("postrender/**/*.py"):
-        layer = path.relative_to(ROOT / "postrender").parts[0].removesuffix(".py")
+    for path in PACKAGE.rglob("*.py"):
+        layer = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         if not layer.startswith("__"):
-            imported = set(re.findall(r"from postrender\.(\w+)", path.read_text("utf-8")))
+            package = ".".join(path.parent.relative_to(ROOT).parts)
+            imported = imported_layers(path.read_text("utf-8"), package)
             assert imported <= set(LAYERS[LAYERS.index(layer) :]), path
+
+
+def test_no_loose_module_stands_between_the_packages():
+    assert {path.stem for path in PACKAGE.glob("*.py")} == {"__init__", "__main__", "api", "files"}

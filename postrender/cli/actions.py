@@ -6,10 +6,10 @@ from postrender.api import Job
 from postrender.cli.options import Options
 from postrender.cli.running import Answer, pretty_json, report_json
 from postrender.config import Layer, load
-from postrender.errors import Error
+from postrender.engine.run import Result, Run
+from postrender.files import read_layer, read_source
 from postrender.hosts import helm
-from postrender.hosts.files import read_layer, read_source
-from postrender.pipeline import Result, Run
+from postrender.messages import Error
 from postrender.yamltext import Source
 
 

@@ -9,9 +9,8 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from postrender.cli.options import Options
-from postrender.errors import Error, Location
-from postrender.findings import Change, Finding, Note
 from postrender.hosts import helm
+from postrender.messages import Change, Error, Finding, Location, Note
 
 
 class Answer(Struct, frozen=True):

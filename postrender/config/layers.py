@@ -11,8 +11,8 @@ from postrender.config.checks import VERSION_REMEDY, parse_version, settings_pro
 from postrender.config.matching import Facts, Matcher
 from postrender.config.model import ConfigFile, Overridable, Settings
 from postrender.config.read import Layer
-from postrender.errors import Error, Location
 from postrender.kube.kinds import KINDS, Kind, Template
+from postrender.messages import Error, Location
 from postrender.yamltext import path_text
 
 _APPENDED = ("overrides", "workloads", "ignore")

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta, defstruct
 
-from postrender.findings import WARNING_CODES
 from postrender.injectors import SIDECARS
 from postrender.injectors.model import Injector
 from postrender.injectors.settings import Section, SidecarSettings
+from postrender.messages import WARNING_CODES
 
 RULE_NAMES = ("resources", "sidecars", "eviction", "autoscalers")
 

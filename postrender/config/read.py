@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from postrender.config.checks import problems
 from postrender.config.model import ConfigFile
-from postrender.errors import Error, Location
+from postrender.messages import Error, Location
 from postrender.yamltext import Number, Path, Place, Source, documents_in, path_text
 
 # Elsewhere a null is a key whose content is commented out, and counts as absent.

@@ -6,11 +6,11 @@ from itertools import islice
 
 from postrender.config import Layer, layer_at
 from postrender.config.model import Overridable
-from postrender.findings import Finding
-from postrender.journal import Journal
+from postrender.engine.journal import Journal
+from postrender.engine.stream import Stream
 from postrender.kube.objects import Object
+from postrender.messages import Finding
 from postrender.rules.outcomes import Warn
-from postrender.stream import Stream
 from postrender.yamltext import Place
 
 

@@ -11,9 +11,8 @@ from msgspec.structs import asdict
 
 from postrender.config import Config
 from postrender.config.model import NomadSizes
-from postrender.errors import Error, Location
-from postrender.findings import Change, Finding
-from postrender.pipeline import Result
+from postrender.engine.run import Result
+from postrender.messages import Change, Error, Finding, Location
 from postrender.yamltext import Document, Number, Place, Source
 
 # Any SidecarTask gets an ordinary task's defaults laid over the proxy's own.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TypeAlias
 
-from postrender.errors import Error, Location
+from postrender.messages import Error, Location
 from postrender.yamltext import Document, Place, path_text
 
 GroupKind: TypeAlias = tuple[str, str]

@@ -5,9 +5,9 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from postrender.errors import Error, Location
 from postrender.kube import quantity
 from postrender.kube.quantity import Quantity
+from postrender.messages import Error, Location
 from postrender.yamltext import Place
 
 SECTIONS = ("requests", "limits")

@@ -1,7 +1,7 @@
 """Warnings for the pods that the cluster would refuse, once injected."""
 
+from postrender.engine.run import Run
 from postrender.kube.admission import quota_refusals, refusals
-from postrender.pipeline import Run
 from postrender.rules.outcomes import Warn
 
 _REMEDIES = {

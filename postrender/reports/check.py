@@ -1,6 +1,6 @@
 """`check`: the pending changes and the findings, as a list."""
 
-from postrender.pipeline import Result
+from postrender.engine.run import Result
 from postrender.reports.wording import counted
 
 

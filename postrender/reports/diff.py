@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cache
 
-from postrender.errors import printable
-from postrender.findings import Change
+from postrender.engine.run import Run
 from postrender.kube.objects import Object, objects_in
-from postrender.pipeline import Run
+from postrender.messages import Change, printable
 from postrender.yamltext import Document, Path
 
 _COLOURS = {"--- ": "1", "+++ ": "1", "# ": "33", "@@ ": "36", "-": "31", "+": "32"}

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from postrender.findings import Finding
+from postrender.engine.run import Run
 from postrender.kube import drain
 from postrender.kube.pods import Pod
 from postrender.kube.replicas import Replicas, replicas_of
 from postrender.kube.requirements import SLOTS, Size, Sizes, Slot
 from postrender.kube.scheduling import COMPUTE, Running, pod_budget, pod_total, qos_class
-from postrender.pipeline import Run
+from postrender.messages import Finding
 from postrender.rules.context import Context
 from postrender.rules.outcomes import Move, Set
 from postrender.yamltext import Place

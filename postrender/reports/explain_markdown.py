@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from postrender.errors import printable
+from postrender.messages import printable
 from postrender.reports import explain_rows as rows
 from postrender.reports.explain import Explanation, PodReport
 

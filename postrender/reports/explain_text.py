@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from postrender.errors import printable
+from postrender.messages import printable
 from postrender.reports import explain_rows as rows
 from postrender.reports.explain import Explanation, PodReport
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
-from postrender.errors import Error, Location
+from postrender.messages import Error, Location
 from postrender.yamltext.layout import pairs
 from postrender.yamltext.read import Unreadable, check, read
 from postrender.yamltext.scalars import as_text

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from postrender.errors import Error, Location
+from postrender.messages import Error, Location
 from postrender.yamltext.document import Document
 
 MAX_STREAM_BYTES = 256 * 2**20

@@ -5,13 +5,13 @@ import os
 from msgspec import Struct
 
 from postrender.config import Layer
-from postrender.errors import Error
+from postrender.engine.stream import Stream
+from postrender.files import read_layer
 from postrender.hosts.argocd import renderers
 from postrender.hosts.argocd.parameters import Parameters, parse_parameters
 from postrender.hosts.argocd.repository import Repository
-from postrender.hosts.files import read_layer
 from postrender.kube.objects import glance, objects_in
-from postrender.stream import Stream
+from postrender.messages import Error
 from postrender.yamltext import Source
 
 _APP_CONFIG = "postrender.yaml"

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from postrender.errors import Error
+from postrender.messages import Error
 
 
 class Parameters(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):

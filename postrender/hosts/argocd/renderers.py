@@ -10,10 +10,10 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from postrender.errors import Error, Location
+from postrender.files import decode, read_source
 from postrender.hosts.argocd.parameters import Parameters
 from postrender.hosts.argocd.repository import Repository
-from postrender.hosts.files import decode, read_source
+from postrender.messages import Error, Location
 from postrender.yamltext import Place, Source, documents_in
 
 _MISSING_DEPENDENCY = re.compile(r"found in (Chart|requirements)\.yaml, but missing in charts")

@@ -4,7 +4,7 @@ from os import walk
 from os.path import realpath
 from pathlib import Path, PurePosixPath
 
-from postrender.errors import Error, Location
+from postrender.messages import Error, Location
 
 
 class Repository:

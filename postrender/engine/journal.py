@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from msgspec.structs import asdict
 
-from postrender.findings import Change, Finding, Note
 from postrender.kube.objects import Object
+from postrender.messages import Change, Finding, Note
 from postrender.rules.outcomes import Edit, Operation, Outcome, Pass, Remove, Set, Warn
 from postrender.yamltext import Place
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from postrender.config import Config
-from postrender.journal import Journal
+from postrender.engine.journal import Journal
 from postrender.kube.admission import budget_faults, is_constrained
 from postrender.kube.cluster import Cluster
 from postrender.kube.objects import Object

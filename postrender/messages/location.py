@@ -1,4 +1,4 @@
-"""The one exception that postrender raises on purpose."""
+"""What a message is about, and where that stands."""
 
 from msgspec import Struct
 
@@ -10,20 +10,32 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+class Identity(Struct, frozen=True, rename="camel"):
+    api_version: str
+    kind: str
+    namespace: str | None
+    name: str
+
+
 class Location(Struct, frozen=True, kw_only=True):
-    """What a message is about. Standard input has no `file`; `template` is Helm's."""
+    """`object` is for people and `resource` for programs. Standard input has no `file`."""
 
     object: str | None = None
     file: str | None = None
     line: int | None = None
-    template: str | None = None
+    template: str | None = None  # the chart's file, where Helm says
+    resource: Identity | None = None
+    field: str | None = None  # from the object's root
+    app: str | None = None  # the app's folder, where a folder was searched
+    application: str | None = None  # the Argo CD Application that deploys the app
 
     def where(self) -> str:
         position = f"line {self.line}" if self.line else None
         if self.file:
             position = f"{self.file}:{self.line}" if self.line else self.file
-        source = self.template and f"from {self.template}"
-        details = ", ".join(filter(None, (position, source)))
+        origin = self.template and f"from {self.template}"
+        app = self.application or self.app
+        details = ", ".join(filter(None, (position, origin, app and f"app {app}")))
         if self.object and details:
             return f"{self.object} ({details})"
         return self.object or details
@@ -33,17 +45,3 @@ class Location(Struct, frozen=True, kw_only=True):
 
 
 NOWHERE = Location()
-
-
-class Error(Exception):
-    """Bad input, config or usage. Nothing has been written when this is raised."""
-
-    def __init__(self, code: str, message: str, remedy: str, at: Location = NOWHERE) -> None:
-        super().__init__(code, message, remedy, at)
-        self.code = code
-        self.message = message
-        self.remedy = remedy
-        self.at = at
-
-    def __str__(self) -> str:
-        return self.at.describe("error", self.code, f"{self.message}. {self.remedy}.")

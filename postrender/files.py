@@ -3,7 +3,7 @@
 import os
 
 from postrender.config import Layer, layer_from_text
-from postrender.errors import Error, Location
+from postrender.messages import Error, Location
 from postrender.yamltext import MAX_STREAM_BYTES, Source, check_size
 
 

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from msgspec import Struct
 
 from postrender.config import Config
-from postrender.errors import Error
-from postrender.findings import Change, Finding
-from postrender.journal import Journal
+from postrender.engine.guards import rewrite_knative_config, rewrite_pod
+from postrender.engine.journal import Journal
+from postrender.engine.stream import Stream
 from postrender.kube.cluster import (
     CONFIG_MAP,
     CONSULTED_BY_REPORTS,
@@ -18,11 +18,10 @@ from postrender.kube.cluster import (
 )
 from postrender.kube.objects import GroupKind, Object, glance, identify, objects_in
 from postrender.kube.pods import Pod, pods_of
-from postrender.rewriting import rewrite_knative_config, rewrite_pod
+from postrender.messages import Change, Error, Finding
 from postrender.rules import RULES
 from postrender.rules.context import Context
 from postrender.rules.outcomes import Rule
-from postrender.stream import Stream
 from postrender.yamltext import Document
 
 

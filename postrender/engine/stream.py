@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from postrender.errors import Location
+from postrender.messages import Location
 from postrender.yamltext import Document, Source, check_size, split
 
 Located = TypeVar("Located", bound=Location)

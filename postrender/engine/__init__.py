@@ -1,0 +1,1 @@
+"""The rules applied to a stream."""
