@@ -1,43 +1,62 @@
-"""Every row of the table of kinds, on an object built from its path."""
+"""Every kind, on a manifest in kinds/ that follows its operator's own CRD or sample.
+
+Each manifest says what is right for it. The container that the operator runs has the image
+`example/main`, and the annotations that reach a pod hold `example.com/reaches`.
+"""
+
+import copy
 
 import pytest
 
 from postrender.kube.kinds import KINDS
 
-from support import MESH, Filtered, container, k8s, sizes
+from support import MESH, TESTS, Filtered, load
 
-ROWS = {
-    f"{kind.kind}.{kind.group}:{template.path}": (kind, template)
-    for kind in KINDS.values()
-    for template in kind.templates
-}
+MANIFESTS = [
+    manifest
+    for file in sorted((TESTS / "kinds").glob("*.yaml"))
+    for manifest in load(file.read_text())
+]
+each_manifest = pytest.mark.parametrize("manifest", MANIFESTS, ids=lambda m: m["kind"])
 
-
-def nested(path, value):
-    for step in reversed(path.split(".") if path else []):
-        value = {step.removesuffix("[]"): [value] if step.endswith("[]") else value}
-    return value
+# No operator overwrites this resource, or has a default for it.
+BLOCK = {"limits": {"ephemeral-storage": "1Gi"}}
 
 
-def found_at(path, value):
-    for step in path.split(".") if path else []:
-        value = value[step[:-2]][0] if step.endswith("[]") else value[step]
-    return value
+def mappings_with(key, value):
+    """Every mapping, at any depth, that has this key."""
+    if isinstance(value, dict):
+        if key in value:
+            yield value
+        value = list(value.values())
+    if isinstance(value, list):
+        for child in value:
+            yield from mappings_with(key, child)
 
 
-@pytest.mark.parametrize("name", ROWS)
-def test_its_pod_is_repaired_and_sized(name):
-    kind, template = ROWS[name]
-    main = container(template.container or "app")
-    spec = {"containers": [main], "resources": sizes("1", "1Gi", "1", "1Gi")}
-    body = nested(template.path, spec if template.inline else {"spec": spec})
-    body["spec"] |= {"type": "app"} if kind.kind == "Beat" else {}
-    api_version = f"{kind.group}/v1".lstrip("/")
-    [result] = Filtered(k8s(api_version, kind.kind, **body), config=MESH).objects
+def test_every_kind_has_a_manifest():
+    assert {(m["apiVersion"].rpartition("/")[0], m["kind"]) for m in MANIFESTS} == set(KINDS)
 
-    pod = found_at(template.path, result)
-    metadata = pod if template.inline else pod["metadata"]
-    metadata = found_at(template.metadata, result) if template.metadata else metadata
-    assert metadata["annotations"]["sidecar.istio.io/proxyCPU"] == "50m"
-    moved = {} if kind.group == "monitoring.coreos.com" else {"resources": spec["resources"]}
-    assert (pod if template.inline else pod["spec"])["containers"] == [main | moved]
+
+@each_manifest
+def test_a_stamp_goes_to_each_pod_and_nowhere_else(manifest):
+    [result] = Filtered(manifest, config=MESH, namespace="shop").objects
+    stamped = list(mappings_with("sidecar.istio.io/proxyCPU", result))
+    assert stamped
+    assert stamped == list(mappings_with("example.com/reaches", result))
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    [m for m in MANIFESTS if not m["apiVersion"].startswith("monitoring.coreos.com/")],
+    ids=lambda m: m["kind"],
+)
+def test_a_misplaced_block_goes_to_each_main_container(manifest):
+    slipped, repaired = copy.deepcopy(manifest), copy.deepcopy(manifest)
+    for pod in mappings_with("containers", slipped):
+        pod["volumes"] = [{"name": "tls", "secret": {"secretName": "tls"}, "resources": BLOCK}]
+    for pod in mappings_with("containers", repaired):
+        pod["volumes"] = [{"name": "tls", "secret": {"secretName": "tls"}}]
+        [main] = (entry for entry in pod["containers"] if entry["image"] == "example/main")
+        main["resources"] = BLOCK
+    assert Filtered(slipped, config={"eviction": {"mode": "none"}}).objects == [repaired]
