@@ -92,6 +92,43 @@ def test_the_read_back_catches_a_wrong_splice(name, monkeypatch):
         document.render()
 
 
+WRONG_BESIDE_AN_UNTOUCHED_BLOCK = {
+    "the edit leaks through an alias in it": (
+        "a: &x\n  k: v\nkeep:\n  same: *x\n",
+        "a: &x\n  k: v\n  m: w\nkeep:\n  same: *x\n",
+    ),
+    "its last scalar swallows a blank line": (
+        "top: 1\nkeep:\n  text: |+\n    t\na:\n  k: v\n",
+        "top: 1\nkeep:\n  text: |+\n    t\n\n\na:\n  k: v\n  m: w\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WRONG_BESIDE_AN_UNTOUCHED_BLOCK)
+def test_the_read_back_sees_the_same_bytes_change_their_meaning(name, monkeypatch):
+    before, wrong = WRONG_BESIDE_AN_UNTOUCHED_BLOCK[name]
+    document = Document(before)
+    Place(document, ("a", "m")).set("w")
+    monkeypatch.setattr(document_module, "splice", lambda *_: [wrong])
+    with pytest.raises(Error, match="unverified-edit"):
+        document.render()
+
+
+@pytest.mark.parametrize(
+    ("words", "meaning"),
+    [
+        ("y Y yes Yes YES true True TRUE on On ON", True),
+        ("n N no No NO false False FALSE off Off OFF", False),
+    ],
+)
+def test_the_booleans_of_yaml_1_1(words, meaning):
+    for word in words.split():
+        document = Document(f"a: {word}\n")
+        assert document.root["a"] is meaning
+        Place(document, ("b",)).set(word)
+        assert document.render() == f'a: {word}\nb: "{word}"\n'
+
+
 def test_an_edit_among_stray_carriage_returns_names_them():
     document = Document("l:\n - a: \r\r - b:\n")
     Place(document, ("l", 1, "c")).set("x")

@@ -78,11 +78,12 @@ WITH_A_TASK = [c for c in ANSWERS if c["connect"].get("SidecarTask") and len(c["
 
 @pytest.mark.parametrize("case", WITH_A_TASK)
 def test_it_refuses_the_sizes_that_nomad_refuses(case):
-    try:
-        refused = not rewrite(job(case["connect"]), {})
-    except Error:
-        refused = True
-    assert refused is case["rejected"], case["connect"]
+    given = job(case["connect"])
+    if case["rejected"]:
+        with pytest.raises(Error, match="bad-job"):
+            rewrite(given, {})
+    else:
+        assert rewrite(given, {}) == (given, [])
 
 
 @pytest.mark.parametrize("stdin", ["", 'job "shop" {}', "[]", '{"Job": {}}', '{"Job": 1,}'])

@@ -97,6 +97,16 @@ class Layout:
     def column(self, position: int) -> int:
         return position - self.line_start(position)
 
+    def indentation_step(self, root: Collection) -> str:
+        """How much deeper than its key a new mapping goes."""
+        if root.flow:
+            first = self.text[root.opening : self.skip_filler(root.opening)]
+            return first.rpartition("\n")[2] if "\n" in first else "  "
+        for _, node in pairs(root):
+            if isinstance(child := self.collection(node), Map) and not child.flow:
+                return " " * (self.column(child.opening) - self.column(root.opening))
+        return "  "
+
     def own_margin(self, entry: Entry) -> str | None:
         """The indentation of a flow entry that starts its line."""
         _, newline, margin = self.text[entry.top : entry.start].rpartition("\n")

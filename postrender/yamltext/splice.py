@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from postrender.yamltext.flow import FlowWriter, reindent, same_shape
-from postrender.yamltext.layout import Entry
+from postrender.yamltext.flow import FlowWriter
+from postrender.yamltext.layout import Entry, Layout
 from postrender.yamltext.plan import Add, Keep, additions, plan
 from postrender.yamltext.tree import Collection, Node, Tree
+from postrender.yamltext.writer import reindent, same_shape
 
 
 def splice(text: str, tree: Tree, wanted: object) -> Iterator[str]:
@@ -17,16 +18,20 @@ def splice(text: str, tree: Tree, wanted: object) -> Iterator[str]:
     """
     newline = "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
     padding = "" if text.endswith("\n") else newline
+    step = Layout(text).indentation_step(tree.root.value)
     for fenced in (False, True):
-        written = _Writer(text + padding, tree, newline, bool(padding), fenced).document(wanted)
+        writer = _BlockWriter(text + padding, tree, newline, step, bool(padding), fenced)
+        written = writer.document(wanted)
         if padding:
             yield written.removesuffix(padding)
         yield written
 
 
-class _Writer(FlowWriter):
-    def __init__(self, text: str, tree: Tree, newline: str, padded: bool, fenced: bool) -> None:
-        super().__init__(text, tree, newline)
+class _BlockWriter(FlowWriter):
+    def __init__(
+        self, text: str, tree: Tree, newline: str, step: str, padded: bool, fenced: bool
+    ) -> None:
+        super().__init__(text, tree, newline, step)
         self.fenced = fenced
         # A newline after this block scalar would become a part of it.
         self.open_ended = padded and self.layout.ends_in_block_scalar(tree.root)
