@@ -74,7 +74,7 @@ def test_several_files_are_one_stream(tmp_path):
     ("arguments", "stdin", "start"),
     [
         ([], CLEAN + "---\na: [\n", "error: bad-yaml: line 78"),
-        ([], CLEAN.encode("utf-16"), "error: bad-yaml: line 1: the text is not UTF-8"),
+        ([], "# é".encode("latin-1"), "error: bad-yaml: line 1: the text is not UTF-8"),
         (["-f", "absent.yaml"], "", "error: io: absent.yaml: can't read it"),
         (["-c", "."], CLEAN, "error: io: .: can't read it"),
         (["--kube-version", "new"], CLEAN, "error: bad-config: `new`"),

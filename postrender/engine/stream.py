@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from postrender.messages import Location
-from postrender.yamltext import Document, Source, check_size, split
+from postrender.yamltext import Document, Source, check_size, join, split
 
 Located = TypeVar("Located", bound=Location)
 
@@ -13,14 +13,7 @@ class Stream:
     def __init__(self, sources: Sequence[Source]) -> None:
         check_size(sum(len(source.text) for source in sources))
         self.sources = sources
-        self.pieces: list[str | Document] = []
-        previous = None
-        for source in sources:
-            if previous is not None:
-                source = Source(source.text.removeprefix("\ufeff"), source.file)
-                self.pieces.append(_separator(previous.text, source.text))
-            self.pieces += split(source)
-            previous = source
+        self.pieces = list(split(sources[0]) if len(sources) == 1 else join(sources))
 
     def documents(self) -> Iterator[tuple[int, Document]]:
         pieces = enumerate(self.pieces)
@@ -38,9 +31,3 @@ class Stream:
     def in_order(self, messages: Iterable[Located]) -> tuple[Located, ...]:
         rank = {source.file: index for index, source in enumerate(self.sources)}
         return tuple(sorted(messages, key=lambda at: (rank.get(at.file, 0), at.line or 0)))
-
-
-def _separator(before: str, after: str) -> str:
-    newline = "\r\n" if "\r\n" in before[:1000] else "\n"
-    ending = newline if before and not before.endswith("\n") else ""
-    return ending if after.startswith("---") else f"{ending}---{newline}"

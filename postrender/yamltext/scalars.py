@@ -9,6 +9,9 @@ from functools import lru_cache
 
 from msgspec import Struct, json
 
+# JSON allows these characters as they are; YAML refuses them or reads them as line breaks.
+UNPRINTABLE = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
+
 _INTEGER = re.compile(r"([-+]?)(0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|0[0-7]*|[1-9][0-9]{,19})")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _HARMLESS = re.compile(r"[A-Za-z][A-Za-z0-9_./,-]*|[0-9]+(\.[0-9]+)?([mkMGT]|[KMGT]i)")
@@ -98,9 +101,8 @@ def spell(value: object, *, quote: bool = False, in_flow: bool = False) -> str:
     quoted = json.encode(value).decode()
     if quoted.isprintable():
         return quoted
-    # JSON allows these characters as they are; YAML refuses them or reads them as line breaks.
-    return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", _escaped, quoted)
+    return re.sub(UNPRINTABLE, escaped, quoted)
 
 
-def _escaped(char: re.Match[str]) -> str:
+def escaped(char: re.Match[str]) -> str:
     return f"\\u{ord(char[0]):04x}"

@@ -10,16 +10,17 @@ from postrender.yamltext.document import Document
 
 MAX_STREAM_BYTES = 256 * 2**20
 MAX_DOCUMENTS = 1_000_000
+BOM = "\ufeff"
 
-_BOM = "\ufeff"
 _MARKER = re.compile(r"\n(\ufeff?(?:---|\.\.\.(?!\S)))(.*)")
 
 
 class Source(Struct, frozen=True):
-    """A stream's text, and the name of its file if it has one."""
+    """A stream's text, the name of its file if it has one, and the encoding to write it back in."""
 
     text: str
     file: str | None = None
+    encoding: str = "utf-8"
 
 
 def check_size(size: int, file: str | None = None) -> None:
@@ -35,8 +36,7 @@ def split(source: Source) -> Iterator[str | Document]:
         at = Location(file=file, line=1)
         raise Error("bad-yaml", "lines end in a bare CR", "End lines with LF or CRLF", at)
     if text.count("\n---") > MAX_DOCUMENTS:
-        message = f"the stream has more than {MAX_DOCUMENTS:,} documents"
-        raise Error("past-limit", message, "Filter it in parts", Location(file=file))
+        raise _too_many_documents(file)
     position, line = 0, 1
     # The newline in front gives the pattern a literal to scan for, which `^` would not.
     for marker in _MARKER.finditer("\n" + text):
@@ -53,13 +53,18 @@ def split(source: Source) -> Iterator[str | Document]:
     yield from _documents(text[position:], file, line)
 
 
+def _too_many_documents(file: str | None) -> Error:
+    message = f"the stream has more than {MAX_DOCUMENTS:,} documents"
+    return Error("past-limit", message, "Filter it in parts", Location(file=file))
+
+
 def documents_in(source: Source) -> Iterator[Document]:
     return (piece for piece in split(source) if isinstance(piece, Document))
 
 
 def _documents(body: str, file: str | None, line: int) -> Iterator[str | Document]:
     # libyaml skips a BOM without counting it, which would shift every span.
-    text = body.lstrip(_BOM)
+    text = body.lstrip(BOM)
     yield body[: len(body) - len(text)]
     for part in _json_values(text):
         yield Document(part, file, line)
