@@ -1,6 +1,6 @@
 """Judges the filter's answer to a case from outside, with none of postrender's own code.
 
-For each cases/NAME.yaml, cases/expected.yaml says:
+For each NAME.yaml in cases/ or in a folder of it, the expected.yaml beside it says:
     at, patch     the change at that path (document number first); null removes, a number indexes
     rewrites      how many input lines may be missing from the output (default 0)
     warns         whether stderr must, or must not, have a warning (left out: either)
@@ -16,7 +16,7 @@ from pathlib import Path
 
 import yaml
 
-INDEX = yaml.safe_load((Path(__file__).parent / "cases/expected.yaml").read_text("utf-8"))
+FOLDER = Path(__file__).parent / "cases"
 VOLUME_LIST = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"
 NOT_A_STRING = re.compile(
     r"(?i)y|n|yes|no|on|off|true|false|[-+]?(0x[\da-f]+|[\d_]*\.?[\d_]+(e[-+]?\d+)?)"
@@ -70,8 +70,19 @@ def patched(value, patch, keep_null=False):
     return result
 
 
+def index_of(folder):
+    """A folder's expectations. Each case gets its file, and the folder's base config."""
+    index = yaml.safe_load((folder / "expected.yaml").read_text("utf-8"))
+    for name, case in index["cases"].items():
+        case |= {"file": folder / f"{name}.yaml", "base": index["config"]}
+    return index
+
+
+INDEX = index_of(FOLDER)
+
+
 def config_of(case):
-    return patched(INDEX["config"], case.get("config", {}), keep_null=True)
+    return patched(case["base"], case.get("config", {}), keep_null=True)
 
 
 def leaves(value, path=()):

@@ -8,14 +8,19 @@ import subprocess
 import pytest
 
 import judge
-from support import POSTRENDER, TESTS, environment
+from support import POSTRENDER, environment
 
-CASES = judge.INDEX["cases"]
+CASES = {
+    ".".join([*index.parent.relative_to(judge.FOLDER).parts, name]): case
+    for index in sorted(judge.FOLDER.rglob("expected.yaml"))
+    for name, case in judge.index_of(index.parent)["cases"].items()
+}
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_case(name, tmp_path, snapshot):
-    case, source = CASES[name], (TESTS / f"cases/{name}.yaml").read_bytes()
+    case = CASES[name]
+    source = case["file"].read_bytes()
     config = tmp_path / "config.yaml"
     config.write_text(json.dumps(judge.config_of(case)))
     command = [POSTRENDER, "--config", config, *case.get("args", [])]
@@ -34,4 +39,5 @@ def test_case(name, tmp_path, snapshot):
 
 
 def test_every_input_has_an_expectation():
-    assert {path.stem for path in TESTS.glob("cases/*.yaml")} == {"expected", *CASES}
+    inputs = {path for path in judge.FOLDER.rglob("*.yaml") if path.stem != "expected"}
+    assert inputs == {case["file"] for case in CASES.values()}
