@@ -6,12 +6,17 @@ spec:
   template:
     spec:
       containers:
+        # Named first, so that it stays first: `kubectl logs` and patches by index mean it.
+        - name: argocd-repo-server
         - name: postrender
           image: registry.example/postrender-argocd:0.1.0 # built from the Dockerfile beside this
           command: [/var/run/argocd/argocd-cmp-server]
           env:
             - name: POSTRENDER_CONFIG
               value: /home/argocd/cmp-server/config/postrender.yaml
+            # The same as kustomize.buildOptions in argocd-cm, which a plugin is not told.
+            - name: POSTRENDER_KUSTOMIZE_BUILD_OPTIONS
+              value: ""
           resources:
             requests: {cpu: 50m, memory: 128Mi}
           securityContext:

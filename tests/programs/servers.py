@@ -16,6 +16,7 @@ from programs.finding import find
 from support import ROOT, call, environment, output, write
 
 LOOPBACK = "127.0.0.1"
+KUSTOMIZE_BUILD_OPTIONS = "--enable-helm"
 
 
 def free_ports(count):
@@ -151,6 +152,8 @@ def argo_cd():
             *(argocd, "--config-dir-path", folder),
             ARGOCD_BINARY_NAME="argocd-cmp-server",
             POSTRENDER_CONFIG=ROOT / "deploy/argocd/platform.yaml",
+            POSTRENDER_KUSTOMIZE_BUILD_OPTIONS=KUSTOMIZE_BUILD_OPTIONS,
+            SIDECAR_SECRET="canary",
             **common,
         )
         processes.start(

@@ -3,13 +3,16 @@
 import functools
 import http.server
 import json
+import re
 import shutil
 
 import pytest
 
+from postrender.apps.model import SOURCE_TYPES
 from postrender.hosts.argocd.parameters import Parameters
 
 from programs import servers
+from programs.argocd_sources import SOURCES, as_parameters, chart, needing, settings, write_apps
 from programs.finding import commit_all, find
 from support import (
     EXAMPLES,
@@ -17,35 +20,21 @@ from support import (
     assert_all_three_rewrites,
     container,
     dump,
-    k8s,
     load,
     output,
     workload,
     write,
 )
 
-PROBE = """\
-    apiVersion: v1
-    kind: ConfigMap
-    metadata:
-      name: {{ .Release.Name }}-{{ .Chart.Name }}
-    data:
-      namespace: {{ .Release.Namespace }}
-      version: {{ .Capabilities.KubeVersion.Version }}
-      widgets: {{ .Capabilities.APIVersions.Has "example.com/v1/Widget" | quote }}
-      values: {{ toJson .Values | quote }}
-    """
-HOOK = k8s("v1", "ConfigMap", "check", metadata={"annotations": {"helm.sh/hook": "test"}})
-CRD = k8s("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.example.com", None)
-
-
-def chart(name, **fields):
-    metadata = {"apiVersion": "v2", "name": name, "version": "1.0.0"} | fields
-    return {f"{name}/Chart.yaml": metadata, f"{name}/templates/probe.yaml": PROBE}
-
-
-def needing(name, repository):
-    return [{"name": name, "version": "1.0.0", "repository": repository}]
+BROKEN_FILES = {
+    "empty.json": "",
+    "cut.json": '{"apiVersion": "v1", "ki',
+    "array.json": json.dumps([settings("b")]),
+    "two.json": json.dumps(settings("b")) * 2,
+    "late.yaml": "kind: ConfigMap\n---\n[",
+    "kindless.yaml": dump(settings("b"), {"replicas": 3}),
+    "template.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  {{- include 'x' . }}\n",
+}
 
 
 @pytest.fixture(scope="module")
@@ -63,27 +52,16 @@ def repository(tmp_path_factory, chart_repository):
     folder = tmp_path_factory.mktemp("repository")
     shutil.copytree(EXAMPLES, folder / "examples")
     files = {
-        **chart("probe"),
-        "probe/values.yaml": {"a": "chart", "b": "chart"},
-        "probe/prod, eu.yaml": {"a": "comma"},
-        "probe/prod.yaml": {"a": "file", "b": "file"},
-        "probe/crds/widgets.yaml": CRD,
-        "probe/templates/check.yaml": HOOK,
-        "common.yaml": {"c": "root"},
-        **chart("library"),
-        **chart("local", dependencies=needing("library", "file://../library")),
         **chart("remote", dependencies=needing("published", chart_repository)),
         "broken/Chart.yaml": chart("broken")["broken/Chart.yaml"],
         "broken/templates/bad.yaml": '{{ fail "no such flavour" }}',
         "empty/Chart.yaml": chart("empty")["empty/Chart.yaml"],
-        "plain/settings.json": k8s("v1", "ConfigMap", "from-json"),
-        "plain/both.yml": dump(k8s("v1", "ConfigMap", "one"), k8s("v1", "Secret", "two")),
-        "plain/below/more.yaml": dump(k8s("v1", "ConfigMap", "three")),
-        "plain/notes.txt": "kind: apiVersion",
         "layered/app.yaml": dump(workload(namespace=None)),
         "layered/postrender.yaml": "sidecars: {istio-proxy: {resources: {requests: {cpu: 75m}}}}",
+        **{f"{name}/a.yaml": dump(settings("a")) for name in BROKEN_FILES},
+        **{f"{name}/{name}": text for name, text in BROKEN_FILES.items()},
     }
-    return commit_all(write(folder, files)).as_uri()
+    return commit_all(write(write_apps(folder), files)).as_uri()
 
 
 @pytest.fixture(scope="module")
@@ -103,6 +81,8 @@ def generate(ask, repository):
             "namespace": "shop",
             "kubeVersion": version,
             "apiVersions": ["v1", "example.com/v1/Widget"],
+            "projectName": "retail",
+            "kustomizeOptions": {"buildOptions": servers.KUSTOMIZE_BUILD_OPTIONS},
             "source": {"repoURL": repository, "path": path, "targetRevision": "main"} | source,
         }
         return ask("GenerateManifest", request)
@@ -125,52 +105,38 @@ def objects(done):
     return sorted(found, key=lambda o: (o["kind"], o["metadata"]["name"]))
 
 
-def assignment(name, value, **flags):
-    return {"name": name, "value": value} | flags
+def on_the_wire(source):
+    """In Argo's protocol a replica count is a struct."""
+    return json.loads(re.sub(r'"count": (\d+)', r'"count": {"intVal": \1}', json.dumps(source)))
 
 
-AS_NATIVE = {
-    "a chart": ("probe", {}, {}),
-    "values": (
-        "probe",
-        {
-            "release_name": "other",
-            "value_files": ["prod.yaml", "/common.yaml"],
-            "values": "b: inline\nd: $(touch x) `y`",
-            "set": {"n": "1", "text": "a,b=c", "list": "{x,y}", "flag": "--debug"},
-            "set_string": {"s": "1"},
-        },
-        {
-            "helm": {
-                "releaseName": "other",
-                "valueFiles": ["prod.yaml", "/common.yaml"],
-                "values": "b: inline\nd: $(touch x) `y`",
-                "parameters": [
-                    *map(assignment, ("n", "text"), ("1", "a,b=c")),
-                    *map(assignment, ("list", "flag"), ("{x,y}", "--debug")),
-                    assignment("s", "1", forceString=True),
-                ],
-            }
-        },
-    ),
-    "skipping": (
-        "probe",
-        {"skip_crds": "true", "skip_tests": "true"},
-        {"helm": {"skipCrds": True, "skipTests": True}},
-    ),
-    "a local dependency": ("local", {}, {}),
-    "a published dependency": ("remote", {}, {}),
-    "plain manifests": ("plain", {}, {}),
-    "subfolders": ("plain", {"recurse": "true"}, {"directory": {"recurse": True}}),
+COMPARED = SOURCES | {
+    "a published dependency": {"path": "remote"},
+    "directory settings choose the files": {
+        "path": "mixed",
+        "directory": {"recurse": True, "exclude": "templates/*"},
+    },
 }
 
 
-@pytest.mark.parametrize("name", AS_NATIVE)
+@pytest.mark.parametrize("name", COMPARED)
 def test_with_nothing_to_rewrite_it_renders_as_argo_does(generate, name):
-    path, parameters, native = AS_NATIVE[name]
-    expected = objects(generate(path, **native))
+    source = COMPARED[name]
+    expected = objects(generate(**on_the_wire(source)))
     assert expected
-    assert objects(generate(path, plugin=plugin(**parameters))) == expected
+    assert objects(generate(source["path"], plugin=plugin(**as_parameters(source)))) == expected
+
+
+@pytest.mark.parametrize("name", BROKEN_FILES)
+def test_a_file_that_argo_refuses_is_refused_by_name(generate, name):
+    assert generate(name).returncode != 0
+    assert re.search(rf"error: bad-yaml: {name}\b", generate(name, plugin=plugin()).stderr)
+
+
+def test_with_no_source_type_only_the_build_variables_expand(generate):
+    given = {"a": "$ARGOCD_APP_NAME", "b": "pa$word$$5$SIDECAR_SECRET"}
+    rendered = objects(generate("library", plugin=plugin(set=given)))
+    assert json.loads(rendered[0]["data"]["values"]) == given | {"a": "team_shop"}
 
 
 def test_the_example_application(generate):
@@ -214,6 +180,18 @@ def test_an_app_that_names_no_plugin_is_not_captured(generate):
         ("probe", {"value_files": ["../../outside.yaml"]}, "outside the repository"),
         ("probe", {"release_name": "--debug"}, "not a valid release name"),
         ("probe", {"flags": "--debug"}, "bad-parameter"),
+        ("probe", {"value_files": ["no/*.yaml"]}, "no value file is there"),
+        (
+            "probe",
+            {"value_files": ["$values/common.yaml"], "source_type": "helm"},
+            "another source",
+        ),
+        ("mixed", {"recurse": "true", "skip_crds": "true"}, "for directory and for helm"),
+        ("plain", {"namespace": "other"}, "is for Helm and Kustomize"),
+        ("plain", {"exclude": "{a,b"}, "not a valid glob"),
+        ("jsonnet", {}, "Jsonnet is not supported"),
+        ("overlay", {"components": ["../absent"]}, "is missing"),
+        ("overlay", {"patches": "path: go.yaml"}, "`patches` is wrong"),
     ],
 )
 def test_a_failure_reaches_argo(generate, path, parameters, message):
@@ -232,9 +210,19 @@ def test_every_parameter_is_announced(ask, repository):
     announced = json.loads(done.stdout)["plugin"]["parameters"]
     forms = {tuple: "array", dict: "map"}
     assert {parameter["name"]: parameter.get("collectionType") for parameter in announced} == {
-        name: forms.get(type(getattr(Parameters(), name.replace("-", "_"))))
-        for name in Parameters.__struct_encode_fields__
+        name: forms.get(type(getattr(shape(), name.replace("-", "_"))))
+        for shape in (Parameters, *SOURCE_TYPES.values())
+        for name in shape.__struct_encode_fields__
     }
+
+
+def test_every_setting_is_in_the_manual():
+    rows = (line.split(" | ") for line in (ROOT / "docs/argocd.md").read_text().splitlines())
+    cells = " ".join(
+        row[2] for row in rows if row[0][2:].lower().startswith(tuple(SOURCE_TYPES)) and row[2:]
+    )
+    names = {name for shape in SOURCE_TYPES.values() for name in shape.__struct_encode_fields__}
+    assert set(re.findall("`([a-z-]+)`", cells)) == names
 
 
 def test_the_sidecar_patch_gives_a_valid_deployment(cluster, tmp_path):
@@ -254,4 +242,4 @@ def test_the_sidecar_patch_gives_a_valid_deployment(cluster, tmp_path):
     pod = stored["argocd-repo-server"]["spec"]["template"]["spec"]
     [mounted] = (volume["configMap"]["name"] for volume in pod["volumes"] if "configMap" in volume)
     assert stored[mounted]["data"].keys() == {"plugin.yaml", "postrender.yaml"}
-    assert len(pod["containers"]) == 2
+    assert [each["name"] for each in pod["containers"]] == ["argocd-repo-server", "postrender"]

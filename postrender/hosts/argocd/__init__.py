@@ -1,21 +1,22 @@
 """Argo CD gives a plugin no input, so this renders the app's folder as Argo itself would."""
 
 import os
+from pathlib import Path
 
 from msgspec import Struct
 
+from postrender.apps import model
+from postrender.apps.repository import Repository
+from postrender.apps.variables import BUILD_VARIABLES, Variables
 from postrender.config import Layer
-from postrender.engine.stream import Stream
-from postrender.files import read_layer
-from postrender.hosts.argocd import renderers
-from postrender.hosts.argocd.parameters import Parameters, parse_parameters
-from postrender.hosts.argocd.repository import Repository
+from postrender.files import read_layer, read_source
+from postrender.hosts.argocd.parameters import parse_parameters
+from postrender.hosts.argocd.renderers import render
 from postrender.kube.objects import glance, objects_in
 from postrender.messages import Error
-from postrender.yamltext import Source
+from postrender.yamltext import Document, Source, documents_in
 
 _APP_CONFIG = "postrender.yaml"
-_KUSTOMIZATIONS = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 class App(Struct, frozen=True):
@@ -23,39 +24,50 @@ class App(Struct, frozen=True):
     layers: list[Layer]
     namespace: str | None
     kube_version: str | None
+    clusters: list[Source]
 
 
 def render_app() -> App:
     """Render the app in the working directory, as the environment describes it."""
-    parameters = parse_parameters(os.environ.get("ARGOCD_APP_PARAMETERS") or "null")
-    repository = Repository(os.environ.get("ARGOCD_APP_SOURCE_PATH", "."))
-    repository.check_links()
-    config = parameters.config_file or (_APP_CONFIG if os.path.lexists(_APP_CONFIG) else None)
-    config_path = config and repository.resolve(config)
-    layers = [read_layer(config_path, config)] if config_path else []
-    namespace = os.environ.get("ARGOCD_APP_NAMESPACE") or None
-    kube_version = os.environ.get("KUBE_VERSION") or None
+    folder = Path.cwd()
+    repository = Repository.above(folder, os.environ.get("ARGOCD_APP_SOURCE_PATH", "."))
+    repository.check_links(folder)
+    own, settings = parse_parameters(os.environ.get("ARGOCD_APP_PARAMETERS") or "null", folder)
+    # With no source-type the app may be older than these variables, and `pa$word` must stay so.
+    values = {name: os.environ.get(name, "") for name in BUILD_VARIABLES}
+    variables = Variables(values, keeps_others=own.source_type is None)
+    app = model.App(folder, repository, settings, _destination(), variables)
 
-    if any(map(os.path.exists, _KUSTOMIZATIONS)):
-        parameters.refuse_helm_options()
-        sources = [renderers.kustomize()]
-    elif os.path.exists("Chart.yaml"):
-        sources = [renderers.helm(parameters, repository, namespace, kube_version)]
-    else:
-        parameters.refuse_helm_options()
-        configs = {config_path, os.path.realpath(_APP_CONFIG)}
-        sources = renderers.directory(recurse=parameters.recurse, leaving_out=configs)
-    _check_not_empty(sources, parameters)
-    return App(sources, layers, namespace, kube_version)
+    config = own.config_file or (_APP_CONFIG if os.path.lexists(_APP_CONFIG) else "")
+    layers = [read_layer(str(app.resolve(config)), config)] if config else []
+    cluster = own.cluster_file
+    clusters = [read_source(str(app.resolve(cluster)), cluster)] if cluster else []
+    sources = render(app, {app.resolve(name) for name in (config, cluster, _APP_CONFIG)})
+
+    documents = (document for source in sources for document in documents_in(source))
+    if not own.allow_empty and not any(map(_holds_an_object, documents)):
+        message = "the app renders no objects, so auto-prune would delete all that it has"
+        raise Error("empty-app", message)
+    return App(sources, layers, app.destination.namespace, app.destination.kube_version, clusters)
 
 
-def _check_not_empty(sources: list[Source], parameters: Parameters) -> None:
-    documents = (document for _, document in Stream(sources).documents())
-    if parameters.allow_empty or any(
-        glance(document) or any(found.kind for found in objects_in(document, None))
-        for document in documents
-    ):
-        return
-    message = "the app renders no objects, so auto-prune would delete all that it has"
-    remedy = 'If that is meant, set the plugin parameter allow-empty to "true"'
-    raise Error("empty-app", message, remedy)
+def _destination() -> model.Destination:
+    return model.Destination(
+        # An app outside Argo's own namespace is called <namespace>_<name>.
+        name=os.environ.get("ARGOCD_APP_NAME", "").rpartition("_")[2],
+        namespace=os.environ.get("ARGOCD_APP_NAMESPACE") or None,
+        kube_version=os.environ.get("KUBE_VERSION") or None,
+        api_versions=tuple(filter(None, os.environ.get("KUBE_API_VERSIONS", "").split(","))),
+    )
+
+
+def _holds_an_object(document: Document) -> bool:
+    if glance(document):
+        return True
+    # Argo CD opens a List, so an empty one is no object.
+    for found in objects_in(document, None):
+        fields = found.place.mapping
+        is_empty_list = "items" in fields and not fields["items"] and "spec" not in fields
+        if found.kind and not is_empty_list:
+            return True
+    return False

@@ -1,0 +1,88 @@
+"""A folder of plain manifests, as Argo CD 3.4 reads it (`findManifests` in repository.go)."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from postrender.apps import globs
+from postrender.apps.model import Directory
+from postrender.files import decode
+from postrender.kube.objects import glance
+from postrender.messages import Error, Location
+from postrender.yamltext import MAX_STREAM_BYTES, Document, Place, Source, documents_in
+
+SUFFIXES = (".yaml", ".yml", ".json")
+_SKIP_MARKER = "+argocd:skip-file-rendering"
+_MANIFEST_WORDS = ("apiVersion:", "kind:", "metadata:")
+
+
+def files(folder: Path, settings: Directory) -> Iterator[Path]:
+    """Those that may hold manifests."""
+    included = globs.pattern(settings.include or "*").fullmatch
+    excluded = globs.pattern(settings.exclude).fullmatch
+    for path in sorted(folder.rglob("*") if settings.recurse else folder.iterdir()):
+        below = path.relative_to(folder).as_posix()
+        is_wanted = included(below) and not excluded(below)
+        if is_wanted and below.endswith((*SUFFIXES, ".jsonnet")) and os.path.isfile(path):
+            yield path
+
+
+def manifests(path: Path, name: str) -> Source | None:
+    """The file's text, unless Argo CD passes it over. `name` is what messages call it."""
+    source = _read(path, name)
+    if _SKIP_MARKER in source.text:
+        return None
+    if name.endswith(".jsonnet"):
+        remedy = "Render it in CI, or `exclude` it"
+        raise Error("render-failed", "Jsonnet is not supported", remedy, Location(file=name))
+    holds_objects = _json_is_object if name.endswith(".json") else _yaml_holds_objects
+    return source if holds_objects(source) else None
+
+
+def _read(path: Path, name: str) -> Source:
+    with path.open("rb") as file:
+        data = file.read(MAX_STREAM_BYTES + 1)
+    try:
+        return decode(data, name)
+    except Error as error:
+        if error.code != "bad-yaml":
+            raise
+    return Source(data.decode(errors="replace"), name)  # as Argo CD reads Latin-1
+
+
+def _json_is_object(source: Source) -> bool:
+    """One with no kind, such as a package.json, Argo CD would refuse from a plugin."""
+    try:
+        value, line = json.loads(source.text.removeprefix("\ufeff")), None
+    except (ValueError, RecursionError) as invalid:
+        value, line = None, getattr(invalid, "lineno", None)
+    if not isinstance(value, dict):
+        message = "a .json file must hold exactly one JSON object"
+        remedy = "Mend it, give each object a file, or `exclude` it"
+        raise Error("bad-yaml", message, remedy, Location(file=source.file, line=line))
+    return bool(value.get("kind"))
+
+
+def _yaml_holds_objects(source: Source) -> bool:
+    """A file that fails before its first object is unrelated, unless it looks like a manifest."""
+    found = False
+    try:
+        for document in documents_in(source):
+            found |= _is_object(document)
+    except Error:
+        if found or all(word in source.text for word in _MANIFEST_WORDS):
+            raise
+    return found
+
+
+def _is_object(document: Document) -> bool:
+    """False for an empty document, and an error for any other that has no kind."""
+    if glance(document):
+        document.check()
+        return True
+    root = Place(document)
+    if root.value is not None and not (root / "kind").text:
+        at = Location(file=document.file, line=root.line)
+        raise Error("bad-yaml", "the document has no kind", "Give it one, or `exclude` it", at)
+    return root.value is not None

@@ -1,0 +1,92 @@
+"""`helm template`, with the flags that Argo CD 3.4 gives it (util/helm/cmd.go)."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from postrender.apps import globs
+from postrender.apps.model import App, Helm
+from postrender.apps.programs import helm_homes, output
+from postrender.messages import Error, Location
+
+
+def template(app: App, settings: Helm, chart: Path, scratch: Path) -> bytes:
+    """`chart` is the app's folder or a copy of it. `scratch` is an empty folder, for Helm's use."""
+    flags = (f"--{flag}={value}" for flag, value in _options(app, settings, scratch) if value)
+    return output(["helm", "template", ".", *flags], chart, helm_homes(scratch))
+
+
+def _options(app: App, settings: Helm, scratch: Path) -> Iterator[tuple[str, str | bool | None]]:
+    destination = app.destination
+    yield "name-template", _checked_release(settings.release_name or destination.name)
+    yield "namespace", settings.namespace or destination.namespace
+    yield "kube-version", kube_version(settings.kube_version) or destination.kube_version
+    yield "api-versions", ",".join(settings.api_versions or destination.api_versions)
+    for flag, assignments in (("set", settings.set), ("set-string", settings.set_string)):
+        for key, value in assignments.items():
+            yield flag, f"{key}={_escaped(app.variables.expand(value))}"
+    for index, (key, name) in enumerate(settings.set_file.items()):
+        yield "set-file", _file_assignment(key, app.resolve(name), name, scratch / f"set-{index}")
+    files = _value_files(app, settings)
+    if settings.values:
+        files.append(scratch / "inline-values.yaml")
+        files[-1].write_bytes(settings.values.encode())
+    for path in files:
+        # Helm splits this flag as CSV, so a bare comma would name a second, unchecked file.
+        yield "values", '"{}"'.format(str(path).replace('"', '""'))
+    yield "include-crds", not settings.skip_crds
+    yield "skip-tests", settings.skip_tests
+    yield "skip-schema-validation", settings.skip_schema_validation
+
+
+def kube_version(text: str) -> str:
+    """Without a vendor's suffix, which would fail a chart's own version range."""
+    numbers = re.match(r"\s*v?(\d+(?:\.\d+)+)", text)
+    if text and not numbers:
+        raise Error("bad-parameter", f"`{text}` is not a Kubernetes version", "Write it as 1.34.2")
+    return numbers[1] if numbers else ""
+
+
+def _checked_release(name: str) -> str:
+    # Checked here, because Helm would first run it as a template.
+    if name and not re.fullmatch(r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?", name):
+        remedy = "Use lower-case letters, digits, dots and dashes"
+        raise Error("bad-parameter", f"`{name}` is not a valid release name", remedy)
+    return name
+
+
+def _escaped(value: str) -> str:
+    """A comma would start another assignment, except in a {list}."""
+    is_list = value.startswith("{") and value.endswith("}")
+    return value if is_list else re.sub(r"(?<!\\),", r"\\,", value)
+
+
+def _file_assignment(key: str, path: Path, name: str, link: Path) -> str:
+    """Helm looks for more assignments in both halves, so it gets a plain key and a plain path."""
+    if "=" in key:
+        raise Error("bad-parameter", f"the set-file key `{key}` holds `=`", "Take it out")
+    if not path.is_file():
+        raise Error("bad-parameter", "set-file finds no such file", at=Location(file=name))
+    link.unlink(missing_ok=True)
+    link.symlink_to(path)
+    return f"{key}={link}"
+
+
+def _value_files(app: App, settings: Helm) -> list[Path]:
+    """A file that is named outright keeps its own place, and a repeat keeps its first."""
+    repository = app.repository
+    named = [(name, app.resolve(name)) for name in settings.value_files]
+    outright = {path for _, path in named}
+    files = []
+    for name, path in named:
+        below_root = path.relative_to(repository.root)
+        if path.exists():
+            files.append(path)
+        elif globs.is_glob(below_root) and (
+            matches := globs.matching_files(repository, below_root, name)
+        ):
+            files += [match for match in matches if match not in outright]
+        elif not settings.ignore_missing_value_files:
+            remedy = "Correct the path, or set ignore-missing-value-files"
+            raise Error("bad-parameter", "no value file is there", remedy, Location(file=name))
+    return list(dict.fromkeys(files))
