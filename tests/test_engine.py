@@ -55,6 +55,20 @@ EDITS = {
         move("b", "ab"),
         "a:\n  k: v\n  # above\n  b: # beside\n    m: 0.50 # half\n",
     ),
+    "beside a lone key": (
+        "a:\n  ? k\n# c\nb: 1\n",
+        put("am", "x"),
+        "a:\n  ? k\n  m: x\n# c\nb: 1\n",
+    ),
+    "after a lone key": ("? k\na: 1\nb: 2\n", remove("a"), "? k\nb: 2\n"),
+    "under a lone key": ("? k # c\nb: 1\n", put("km", "x"), "? k # c\n:\n  m: x\nb: 1\n"),
+    "beside Go's escape": ('a: "it\\\'s"\n', put("b", "x"), 'a: "it\\\'s"\nb: x\n'),
+    "after a final colon": ("a: [k:]\n", put(["a", 1], "x"), "a: [k:, x]\n"),
+    "an alias of Go's escape": (
+        'a: &x ["\\\'", k:]\nb: *x\n',
+        put(["b", 2], "x"),
+        'a: &x ["\\\'", k:]\nb:\n- "\'"\n- "k:"\n- x\n',
+    ),
     "a rename stays in place": ("a: 1\nb: 2\n", move("a", "c"), "c: 1\nb: 2\n"),
 }
 

@@ -51,8 +51,9 @@ def test_a_stream_that_is_too_large():
     assert "larger than 256 MiB" in refusal(capped(b"#" * (256 * 2**20 + 1)))
 
 
-def test_too_many_documents():
-    assert "more than 1,000,000 documents" in refusal(capped(b"---\n" * 1_000_002))
+@pytest.mark.parametrize(("unit", "count"), [(b"---\n", 1_000_002), (b"{}\n", 2_000_000)])
+def test_too_many_documents(unit, count):
+    assert "more than 1,000,000 documents" in refusal(capped(unit * count))
 
 
 def test_a_document_with_too_many_parts(monkeypatch):

@@ -80,6 +80,10 @@ class Layout:
             yield Entry(key, node, top, self.skip_filler(top), end)
             top = end + 1
 
+    def is_lone_key(self, entry: Entry) -> bool:
+        """Whether a block entry is a `? key` with no colon and no value."""
+        return entry.key is not None and entry.key.end == entry.node.end
+
     def indicator_end(self, entry: Entry) -> int:
         """The position after a block entry's colon or dash."""
         return (self.skip_filler(entry.key.end) if entry.key else entry.start) + 1

@@ -1,6 +1,7 @@
 """Text to tree, from libyaml's events. Nothing here recurses, so no input can overflow a stack."""
 
 import re
+from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
@@ -9,6 +10,7 @@ from yaml._yaml import CParser
 from yaml.error import MarkedYAMLError
 from yaml.reader import ReaderError
 
+from postrender.yamltext.masks import mask_go_yaml, mask_json, unmasking
 from postrender.yamltext.scalars import MERGE, as_text, resolve, resolve_tagged
 from postrender.yamltext.tree import Collection, Map, Node, Seq, Tree, merged_entries
 
@@ -36,7 +38,7 @@ class Unreadable(Exception):
 
 def read(text: str) -> Tree:
     try:
-        return _Builder().build(CParser(_for_libyaml(text)))
+        return _parse(mask_json(text))
     except ReaderError as error:
         position = len(text.encode()[: error.position].decode(errors="ignore"))
         message = "a control character is not allowed in YAML"
@@ -47,6 +49,16 @@ def read(text: str) -> Tree:
         if "nesting depth" in message:  # a new libyaml has its own limit, and scans ahead of us
             raise _too_deep(position) from None
         raise Unreadable("bad-yaml", message, _remedy(text, position), position) from None
+
+
+def _parse(text: str) -> Tree:
+    try:
+        return _Builder(text).build(CParser(text).get_event)
+    except MarkedYAMLError:
+        masked = mask_go_yaml(text)
+        if masked == text:
+            raise
+    return _Builder(text).build(unmasking(CParser(masked).get_event))
 
 
 def _remedy(text: str, position: int) -> str:
@@ -81,29 +93,22 @@ def _may_be_too_deep(data: bytes) -> bool:
     return bool(_DEEP_MARGIN.search(b"\n" + data))
 
 
-def _for_libyaml(text: str) -> str:
-    """Mask what JSON allows and libyaml doesn't, character for character so that spans hold."""
-    if not re.match(r'\s*\{\s*"', text):
-        return text
-    text = re.sub(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}", r"\\ufffd", text)
-    return re.sub("[\x7f-\x9f\u2028\u2029]", "\ufffd", text).replace("\t", " ")
-
-
 class _Builder:
-    def __init__(self) -> None:
+    def __init__(self, text: str) -> None:
+        self.text = text
         # A name gives its value, expanded size and height; None while the value is still open.
         self.named: dict[str, tuple[object, int, int] | None] = {}
         self.anchors: dict[tuple[int, int], str] = {}
         self.aliases: list[int] = []
         self.expansion = 0
 
-    def build(self, parser: Any) -> Tree:
+    def build(self, next_event: Callable[[], Any]) -> Tree:
         nodes: list[Node] = []
         parents: list[tuple[list[Node], Any, int, int]] = []
         height = 0
         scalar, mapping_end = events.ScalarEvent, events.MappingEndEvent
         event: Any
-        for event in islice(iter(parser.get_event, None), MAX_EVENTS):
+        for event in islice(iter(next_event, None), MAX_EVENTS):
             kind = type(event)
             if kind is scalar:
                 value = event.value
@@ -114,6 +119,10 @@ class _Builder:
                 node = Node(value, event.start_mark.index, event.end_mark.index)
                 if event.anchor:
                     self.define(event.anchor, node, 0, 0)
+                elif (
+                    value is None and len(nodes) % 2 and self.follows_lone_key(node, parents[-1][1])
+                ):
+                    node = Node(None, nodes[-1].end, nodes[-1].end)
                 nodes.append(node)
             elif kind in _OPENINGS:
                 if len(parents) == MAX_DEPTH:
@@ -144,11 +153,16 @@ class _Builder:
                 message = "a document marker follows a line break that Kubernetes doesn't know"
                 remedy = "End lines with LF or CRLF"
                 raise Unreadable("bad-yaml", message, remedy, event.start_mark.index)
-        if event := parser.get_event():
+        if event := next_event():
             message = f"the document has more than {MAX_EVENTS:,} parts"
             raise Unreadable("past-limit", message, "Split it up", event.start_mark.index)
         links = sorted(self.aliases + [start for start, _ in self.anchors]) if self.aliases else []
         return Tree(nodes[0] if nodes else Node(None, 0, 0), self.anchors, links)
+
+    def follows_lone_key(self, null: Node, opening: Any) -> bool:
+        """libyaml puts the value of a `? key` with no colon wherever the next entry starts."""
+        in_block_mapping = type(opening) is events.MappingStartEvent and not opening.flow_style
+        return in_block_mapping and null.start == null.end and self.text[null.start - 1] != ":"
 
     def define(self, name: str, node: Node, expansion: int, height: int) -> None:
         self.anchors[node.start, node.end] = name

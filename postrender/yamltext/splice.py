@@ -102,6 +102,8 @@ class _BlockWriter(FlowWriter):
     def _replaced(self, entry: Entry, value: object, was_block: bool) -> str:
         text, node = self.text, entry.node
         margin = " " * self.layout.column(entry.start)
+        if self.layout.is_lone_key(entry):
+            return text[entry.top : entry.end] + self._after(":", value, margin)
         indicator = self.layout.indicator_end(entry)
         line_end = self.layout.line_end(indicator)
         end = entry.end if was_block else self.layout.line_end(node.end - 1)
@@ -126,12 +128,16 @@ class _BlockWriter(FlowWriter):
             return f"{margin}{key} {self.inline(step.value, moved.node, None)}{self.newline}"
         if moved:
             return self._moved_lines(moved, step, margin)
-        if not step.value or not isinstance(step.value, (dict, list)):
-            return f"{margin}{key} {self._leaf(step.value)}{self.newline}"
-        if step.key is None:
-            return f"{margin}- {self._new_block(step.value, margin + '  ').lstrip(' ')}"
-        inner = self._margin_below(margin, step.value)
-        return margin + key + self.newline + self._new_block(step.value, inner)
+        return self._after(key, step.value, margin)
+
+    def _after(self, head: str, value: object, margin: str) -> str:
+        """The lines of a new value, after its dash or its key and colon."""
+        if not value or not isinstance(value, (dict, list)):
+            return f"{margin}{head} {self._leaf(value)}{self.newline}"
+        if head == "-":
+            return f"{margin}- {self._new_block(value, margin + '  ').lstrip(' ')}"
+        inner = self._margin_below(margin, value)
+        return margin + head + self.newline + self._new_block(value, inner)
 
     def _moved_lines(self, entry: Entry, step: Add, margin: str) -> str:
         self.carried.pop(entry.node.start, None)  # or its own comments would count as elsewhere

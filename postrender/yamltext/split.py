@@ -12,7 +12,9 @@ MAX_STREAM_BYTES = 256 * 2**20
 MAX_DOCUMENTS = 1_000_000
 BOM = "\ufeff"
 
-_MARKER = re.compile(r"\n(\ufeff?(?:---|\.\.\.(?!\S)))(.*)")
+_FIRST_MARKER = re.compile(r"(\ufeff?(?:---|\.\.\.(?!\S)).*)")
+_MARKER = re.compile("\n" + _FIRST_MARKER.pattern)  # a literal is quick to scan for; `^` is not
+_JSON_OPENING = re.compile(r"\s*\{")
 
 
 class Source(Struct, frozen=True):
@@ -35,22 +37,31 @@ def split(source: Source) -> Iterator[str | Document]:
     if "\r" in text and "\n" not in text:
         at = Location(file=file, line=1)
         raise Error("bad-yaml", "lines end in a bare CR", "End lines with LF or CRLF", at)
-    if text.count("\n---") > MAX_DOCUMENTS:
+    room = MAX_DOCUMENTS - text.count("\n---") - text.count("\n...")
+    if room < 0:
         raise _too_many_documents(file)
-    position, line = 0, 1
-    # The newline in front gives the pattern a literal to scan for, which `^` would not.
-    for marker in _MARKER.finditer("\n" + text):
-        body = text[position : marker.start()]
-        yield from _documents(body, file, line)
-        line += body.count("\n")
-        if marker[2].strip()[:1] not in ("", "#"):
+    line = 1
+    for body, marker in _bodies(text):
+        # libyaml skips a BOM without counting it, which would shift every span.
+        unmarked = body.lstrip(BOM)
+        yield body[: len(body) - len(unmarked)]
+        parts = _json_values(unmarked, room + 2)
+        room -= len(parts[1:])
+        if room < 0:
+            raise _too_many_documents(file)
+        for part in parts:
+            yield Document(part, file, line)
+            line += part.count("\n")
+        if marker.removeprefix(BOM)[3:].strip()[:1] not in ("", "#"):
             message = "text is glued to a document marker, which kubectl refuses"
             remedy = "Put the marker on a line of its own; in a chart, look for a `-}}` after it"
             raise Error("bad-yaml", message, remedy, Location(file=file, line=line))
-        position = marker.end()
-        yield text[marker.start() : position]
+        yield marker
         line += 1
-    yield from _documents(text[position:], file, line)
+
+
+def documents_in(source: Source) -> Iterator[Document]:
+    return (piece for piece in split(source) if isinstance(piece, Document))
 
 
 def _too_many_documents(file: str | None) -> Error:
@@ -58,29 +69,28 @@ def _too_many_documents(file: str | None) -> Error:
     return Error("past-limit", message, "Filter it in parts", Location(file=file))
 
 
-def documents_in(source: Source) -> Iterator[Document]:
-    return (piece for piece in split(source) if isinstance(piece, Document))
+def _bodies(text: str) -> Iterator[tuple[str, str]]:
+    """Each stretch of text, with the marker's line that ends it."""
+    position = 0
+    for marker in filter(None, (_FIRST_MARKER.match(text), *_MARKER.finditer(text))):
+        start, end = marker.span(1)
+        yield text[position:start], text[start : end + 1]
+        position = end + 1
+    yield text[position:], ""
 
 
-def _documents(body: str, file: str | None, line: int) -> Iterator[str | Document]:
-    # libyaml skips a BOM without counting it, which would shift every span.
-    text = body.lstrip(BOM)
-    yield body[: len(body) - len(text)]
-    for part in _json_values(text):
-        yield Document(part, file, line)
-        line += part.count("\n")
-
-
-def _json_values(text: str) -> list[str]:
+def _json_values(text: str, at_most: int) -> list[str]:
     """JSON objects that follow one another with no marker, as jq prints them; else the text."""
-    if not (text.lstrip().startswith("{") and re.search(r"\}\s*\{", text)):
+    opening = _JSON_OPENING.match(text)
+    if not (opening and re.search(r"\}\s*\{", text)):
         return [text] if text else []
     from json import JSONDecoder
 
-    parts, start, decoder, blanks = [], 0, JSONDecoder(), re.compile(r"[ \t\r\n]*")
-    position = len(text) - len(text.lstrip())
+    parts: list[str] = []
+    start, position = 0, opening.end() - 1
+    decoder, blanks = JSONDecoder(), re.compile(r"[ \t\r\n]*")
     try:
-        while position < len(text):
+        while position < len(text) and len(parts) < at_most:
             _, end = decoder.raw_decode(text, position)
             position = gap.end() if (gap := blanks.match(text, end)) else end
             parts.append(text[start:position])

@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from postrender.yamltext import Document
+
 from programs.finding import find
 from support import POSTRENDER, dump, k8s, output
 
@@ -49,3 +51,19 @@ def test_joined_files(first, tmp_path):
     expected = read_by_kubectl(*paths)
     assert len(expected) >= 15
     assert read_by_kubectl(joined) == expected
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        r"""{a: "it\'s", b: 'it\', c: "\\'", d: x\'y}""",
+        "[--prefix, app:, a :, http://x:, {k:}, {k: v:}, {'k':}, 'x:, y', z::]",
+        "\n  a: [b:]\n  c: |\n    d:, \\'\n  ? e\n  f: 'g'",
+    ],
+)
+def test_what_only_gos_parser_accepts(spec, tmp_path):
+    text = f"{dump(k8s('example.com/v1', 'Thing'))}spec: {spec}\n"
+    (tmp_path / "thing.yaml").write_text(text)
+    [thing] = read_by_kubectl(tmp_path / "thing.yaml")
+    assert Document(text).root["spec"] == thing["spec"]
+    assert output(POSTRENDER, stdin=text) == text
