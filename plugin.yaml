@@ -6,14 +6,12 @@ version: 0.1.0
 runtime: subprocess
 runtimeConfig:
   platformCommand:
-    - command: ${HELM_PLUGIN_DIR}/.venv-helm/bin/postrender
+    - command: ${HELM_PLUGIN_DIR}.venvs/bin/postrender
   platformHooks:
     install: &setup
       - command: sh
-        args:
-          - -ec
-          - |
-            cd "$HELM_PLUGIN_DIR"
-            python3 -m venv --clear .venv-helm
-            .venv-helm/bin/python -m pip install --quiet --disable-pip-version-check .
+        args: [-c, '. "$HELM_PLUGIN_DIR/postrender/hosts/helm_plugin_setup.sh"']
     update: *setup
+    delete:
+      - command: sh
+        args: [-c, 'rm -rf "${HELM_PLUGIN_DIR:?}.venvs"']
