@@ -11,6 +11,11 @@ import pytest
 import yaml
 
 import postrender
+from postrender.config import layer_from_data
+from postrender.engine import Inputs, rewrite
+from postrender.kube.cluster_file import ClusterFile
+from postrender.reports.explain import FORMATS, Explainer, View, explanation
+from postrender.yamltext import Source
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
@@ -149,6 +154,15 @@ class Filtered:
     @property
     def annotations(self):
         return self.objects[0]["spec"]["template"]["metadata"].get("annotations", {})
+
+
+def explain(*objects, config=None, version=None, cluster=()):
+    """As `explain --format json`, but without a process. `cluster` is a cluster file's objects."""
+    cluster_file = ClusterFile([Source(dump(*cluster), "cluster")] if cluster else [])
+    layers, explainer = [layer_from_data(config or {}, "config")], Explainer()
+    inputs = Inputs([Source(dump(*objects))], layers, cluster_file, None, version, checks=True)
+    result = rewrite(inputs, explainer)
+    return json.loads(FORMATS["json"](explanation([explainer], result), View()))
 
 
 def assert_all_three_rewrites(objects):

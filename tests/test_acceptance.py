@@ -6,8 +6,8 @@ The judge is the model of admission, which programs/test_api_server.py holds aga
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from postrender.api import Job
 from postrender.config import layer_from_data
+from postrender.engine import Inputs, Observer, rewrite
 from postrender.injectors import SIDECARS
 from postrender.yamltext import Source
 
@@ -54,10 +54,15 @@ def some_stream(random, injector):
     return objects
 
 
+class AsRead(Observer):
+    def pod(self, visit):
+        self.refusals = visit.before().forecast.refusals()
+
+
 def refusals(objects, config):
-    job = Job([Source(dump(*objects))], [layer_from_data(config, "config")], None, None)
-    [(_, context)] = job.unfiltered().pods
-    return context.forecast.refusals()
+    as_read = AsRead()
+    rewrite(Inputs([Source(dump(*objects))], [layer_from_data(config, "config")]), as_read)
+    return as_read.refusals
 
 
 @settings(max_examples=1500)

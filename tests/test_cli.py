@@ -10,7 +10,7 @@ import sys
 import pytest
 
 import postrender
-from postrender.cli import commands
+from postrender.cli import app
 from postrender.cli.options import Options, plain_options
 
 from support import (
@@ -122,14 +122,15 @@ def test_verbose_says_why_a_pod_was_passed_over():
     [
         ["-f", "a", "--file=b", "-c", "c", "--config", "d", "-n", "x", "--namespace=y"],
         ["--kube-version", "1.34", "--report", "--strict", "-v"],
+        ["--cluster", "a", "--cluster=b", "--only", "resources"],
         ["--strict", "--verbose", "--file", "-", "--config=a=b"],
     ],
 )
 def test_the_quick_parser_agrees_with_typer(arguments, monkeypatch):
     seen = []
-    monkeypatch.setattr(commands, "run", lambda _, options: seen.append(options))
+    monkeypatch.setattr(app, "execute", lambda _, options: seen.append(options))
     monkeypatch.setattr(os, "isatty", lambda _: False)
-    commands.app(arguments, obj=Options(), standalone_mode=False)
+    app.app(arguments, obj=Options(), standalone_mode=False)
     assert seen == [plain_options(arguments)]
 
 
@@ -137,7 +138,7 @@ def test_the_filter_loads_nothing_that_it_does_not_use():
     done = call(sys.executable, "-X", "importtime", POSTRENDER, "-c", CONFIG, stdin=CLEAN)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "yaml" in loaded
-    assert loaded.isdisjoint({"typer", "rich", "jsonmerge", "postrender.reports"})
+    assert loaded.isdisjoint({"typer", "rich", "jsonmerge", "postrender.reports.explain"})
 
 
 def test_version():

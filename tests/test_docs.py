@@ -39,10 +39,10 @@ def test_the_table_of_kinds_and_injectors():
         for name in names.split(", ")[: 1 if first.startswith("sidecar") else None]
     }
     kinds = {
-        (re.sub(r"^\w+(?=\.k8s\.elastic)", "*", row.group) or "core", row.kind, row.source)
+        (re.sub(r"^\w+(?=\.k8s\.elastic)", "*", row.group) or "core", row.kind, row.upstream)
         for row in KINDS.values()
     }
-    sidecars = {(f"sidecar `{row.name}", row.product, row.source) for row in SIDECARS.values()}
+    sidecars = {(f"sidecar `{row.name}", row.product, row.upstream) for row in SIDECARS.values()}
     assert listed == kinds | sidecars
 
 

@@ -4,13 +4,7 @@ import json
 
 import pytest
 
-from postrender.api import Job
-from postrender.config import layer_from_data
 from postrender.kube import quantity
-from postrender.reports import explain_json
-from postrender.reports.audit import audit
-from postrender.reports.explain import explanation
-from postrender.yamltext import Source
 
 from support import (
     INJECT,
@@ -19,7 +13,7 @@ from support import (
     TESTS,
     VOLUME_LIST,
     container,
-    dump,
+    explain,
     istio,
     k8s,
     knative,
@@ -31,13 +25,6 @@ QUEUE_PROXY = json.loads((TESTS / "answers/queue-proxy.json").read_text())["case
 SHIPPED = sizes("100m", "128Mi", "2000m", "1024Mi")
 MESHED = {INJECT: "true"}
 TEMPLATES = "inject.istio.io/templates"
-
-
-def explain(*objects, config=None, version=None):
-    job = Job([Source(dump(*objects))], [layer_from_data(config or {}, "config")], None, version)
-    run = job.run(detailed=True)
-    audit(run)
-    return explain_json.data(explanation(job.unfiltered(), run, run.result().findings))
 
 
 def injected(pod):
@@ -164,6 +151,6 @@ LIMITED = [container(resources=sizes("1", cpu_limit="1"))]
 def test_a_pod_that_only_its_sidecar_gets_refused(pod, around, code):
     def codes(**labels):
         found = explain(workload(labels=labels, containers=LIMITED, **pod), *around, version="1.34")
-        return {finding.code for finding in found["findings"]}
+        return {finding["code"] for finding in found["findings"]}
 
     assert (codes(**{INJECT: "false"}), codes(**MESHED)) == (set(), {code})

@@ -8,14 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from postrender import Error
-from postrender.api import Job
 from postrender.config import layer_from_text
 from postrender.config import load as load_config
+from postrender.engine import Inputs, rewrite
 from postrender.hosts import nomad
-from postrender.reports import explain_json, explain_markdown
-from postrender.reports.audit import audit
-from postrender.reports.diff import unified_diff
-from postrender.reports.explain import explanation
+from postrender.reports.diff import Diffs, unified_diff
+from postrender.reports.explain import FORMATS, Explainer, View, explanation
 from postrender.yamltext import Source
 
 from support import EXAMPLES, MESH, TESTS, Filtered, dump, load, workload
@@ -45,12 +43,13 @@ def mutated(random, data):
 
 
 def through_every_command(text):
-    job = Job([Source(text)], [LAYER], "shop", None)
-    run, result = job.filter(detailed=True)
-    audit(run)
-    unified_diff(run, colour=False)
-    explained = explanation(job.unfiltered(), run, result.findings)
-    explain_json.data(explained), explain_markdown.text(explained)
+    inputs = Inputs([Source(text)], [LAYER], namespace="shop", checks=True)
+    diffs, explainer = Diffs(), Explainer()
+    rewrite(inputs, diffs)
+    unified_diff([diffs], colour=False)
+    result = rewrite(inputs, explainer)
+    for name in ("json", "markdown"):
+        FORMATS[name](explanation([explainer], result), View())
     return result
 
 
@@ -65,7 +64,7 @@ def test_mutated_manifests(random):
         assert "functionConfig" in text
         return
     assert result.changes or result.text == text or "ResourceList" in text
-    assert Job([Source(result.text)], [LAYER], "shop", None).filter()[1].text == result.text
+    assert through_every_command(result.text).text == result.text
 
 
 @settings(max_examples=1000)

@@ -1,4 +1,4 @@
-"""The options that the commands share."""
+"""The options that the commands share, and a quick parser for them."""
 
 import os
 from typing import Any
@@ -6,35 +6,18 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import astuple
 
-_WITH_VALUE = {
-    "-f": "files",
-    "--file": "files",
-    "-c": "configs",
-    "--config": "configs",
-    "-n": "namespace",
-    "--namespace": "namespace",
-    "--kube-version": "kube_version",
-    "--report": "report",
-}
-_SWITCHES = {"--strict": "strict", "-v": "verbose", "--verbose": "verbose"}
-
 
 class Options(Struct, frozen=True):
     files: tuple[str, ...] = ()
     configs: tuple[str, ...] = ()
+    clusters: tuple[str, ...] = ()
     namespace: str | None = None
     kube_version: str | None = None
+    only: tuple[str, ...] = ()
     strict: bool = False
     report: str | None = None
     verbose: bool = False
-    transformer: str | None = None
-
-    @classmethod
-    def from_environment(cls) -> "Options":
-        names = ("CONFIG", "NAMESPACE", "KUBE_VERSION", "STRICT", "REPORT")
-        config, namespace, version, strict, report = (os.getenv(f"POSTRENDER_{n}") for n in names)
-        is_strict = (strict or "").lower() not in ("", "0", "false", "f", "no", "n", "off")
-        return cls((), (config,) if config else (), namespace, version, is_strict, report)
+    transformer: str | None = None  # the config that Kustomize hands to a legacy plugin
 
     def merged(self, stronger: "Options") -> "Options":
         """Lists grow; of the rest, what the stronger one gives wins."""
@@ -42,22 +25,98 @@ class Options(Struct, frozen=True):
         return Options(*(old + new if isinstance(old, tuple) else new or old for old, new in pairs))
 
 
+class Option(Struct, frozen=True):
+    """How a field of `Options` is given. With no `metavar`, it is a switch."""
+
+    field: str
+    flags: tuple[str, ...]
+    metavar: str | None
+    variable: str | None
+    help: str
+
+    @property
+    def is_repeatable(self) -> bool:
+        return isinstance(getattr(Options(), self.field), tuple)
+
+    def given(self, text: str) -> Options:
+        value: Any = (text,) if self.is_repeatable else text
+        if not self.metavar:
+            value = text.lower() not in ("0", "false", "f", "no", "n", "off")
+        return Options(**{self.field: value})
+
+
+SHARED = (
+    Option("files", ("--file", "-f"), "FILE", None, "Read this instead of stdin. Repeatable."),
+    Option(
+        "configs",
+        ("--config", "-c"),
+        "FILE",
+        "POSTRENDER_CONFIG",
+        "A config file. Repeatable; later ones win.",
+    ),
+    Option(
+        "clusters",
+        ("--cluster",),
+        "FILE",
+        "POSTRENDER_CLUSTER",
+        "What `capture` printed. Repeatable; later ones win.",
+    ),
+    Option(
+        "namespace",
+        ("--namespace", "-n"),
+        "NAME",
+        "POSTRENDER_NAMESPACE",
+        "For objects that name none.",
+    ),
+    Option(
+        "kube_version",
+        ("--kube-version",),
+        "VERSION",
+        "POSTRENDER_KUBE_VERSION",
+        "The cluster's, such as 1.34.",
+    ),
+    Option("only", ("--only",), "RULE", None, "Run just this rule. Repeatable."),
+    Option(
+        "strict", ("--strict",), None, "POSTRENDER_STRICT", "Make a warning an error, with exit 1."
+    ),
+    Option(
+        "report",
+        ("--report",),
+        "FILE",
+        "POSTRENDER_REPORT",
+        "Write changes, findings and errors here as JSON.",
+    ),
+    Option(
+        "verbose",
+        ("--verbose", "-v"),
+        None,
+        None,
+        "List the changes, and why other pods were passed over.",
+    ),
+)
+_BY_FLAG = {flag: option for option in SHARED for flag in option.flags}
+
+
+def environment_options() -> Options:
+    options = Options()
+    for option in SHARED:
+        if text := os.getenv(option.variable or ""):
+            options = options.merged(option.given(text))
+    return options
+
+
 def plain_options(arguments: list[str]) -> Options | None:
     """The filter's options; None if there is anything else, which is then for typer to read."""
     options = Options()
     remaining = iter(arguments)
     for argument in remaining:
-        flag, equals, attached = (
-            argument.partition("=") if argument[:2] == "--" else (argument, "", "")
-        )
-        value = attached if equals or flag not in _WITH_VALUE else next(remaining, None)
-        given: dict[str, Any]
-        if argument in _SWITCHES:
-            given = {_SWITCHES[argument]: True}
-        elif flag in _WITH_VALUE and value:
-            field = _WITH_VALUE[flag]
-            given = {field: (value,) if field in ("files", "configs") else value}
-        else:
+        flag, equals, value = argument.partition("=")
+        option = _BY_FLAG.get(flag)
+        if option is None or (equals and not (option.metavar and flag.startswith("--"))):
             return None
-        options = options.merged(Options(**given))
+        if not equals:
+            value = next(remaining, "") if option.metavar else "true"
+        if not value:
+            return None
+        options = options.merged(option.given(value))
     return options

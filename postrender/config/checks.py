@@ -1,6 +1,5 @@
 """What is wrong with a config beyond its types."""
 
-import re
 from collections.abc import Iterator
 from typing import TypeAlias
 
@@ -8,16 +7,12 @@ from postrender.config.model import ConfigFile, Overridable
 from postrender.injectors import SIDECARS
 from postrender.kube import quantity
 from postrender.kube.requirements import conflicts
+from postrender.kube.versions import parse_version
 from postrender.yamltext import Path
 
 Problem: TypeAlias = tuple[Path, str, str]  # where, what, and the remedy
 
 VERSION_REMEDY = 'Write a version such as "1.34" or v1.34.3'
-
-
-def parse_version(text: str) -> tuple[int, int] | None:
-    match = re.fullmatch(r"v?([0-9]{1,3})\.([0-9]{1,4})([.+-].*)?", text)
-    return (int(match[1]), int(match[2])) if match else None
 
 
 def problems(config: ConfigFile) -> Iterator[Problem]:
@@ -40,7 +35,7 @@ def settings_problems(settings: Overridable) -> Iterator[Problem]:
                 yield (*path, *slot), f"`{text[:40]}` is not a valid quantity", remedy
                 return
         for conflict in conflicts({slot: size for slot, size in sidecar.sizes.items() if size}):
-            yield path, conflict, "Raise the limit, or set it to null"
+            yield path, conflict.reason, "Raise the limit, or set it to null"
     for role, sizes in (("sidecar", settings.nomad.sidecar), ("gateway", settings.nomad.gateway)):
         if 0 < (sizes.memory_max or 0) < (sizes.memory or 10):
             yield ("nomad", role, "memoryMax"), "it is below the memory", "Raise it"

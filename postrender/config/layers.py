@@ -7,11 +7,13 @@ from typing import Any
 
 import msgspec
 
-from postrender.config.checks import VERSION_REMEDY, parse_version, settings_problems
-from postrender.config.matching import Facts, Matcher
+from postrender.config.checks import VERSION_REMEDY, settings_problems
+from postrender.config.matching import Attributes, Matcher
 from postrender.config.model import ConfigFile, Overridable, Settings
 from postrender.config.read import Layer
-from postrender.kube.kinds import KINDS, Kind, Template
+from postrender.config.workloads import with_workloads
+from postrender.kube.kinds import KINDS
+from postrender.kube.versions import Version, parse_version
 from postrender.messages import Error, Location
 from postrender.yamltext import path_text
 
@@ -19,18 +21,22 @@ _APPENDED = ("overrides", "workloads", "ignore")
 
 
 class Config:
-    def __init__(self, merged: Layer, namespace: str | None, kube_version: str | None) -> None:
+    def __init__(
+        self,
+        merged: Layer,
+        namespace: str | None,
+        kube_version: str | None,
+        cluster_version: Version | None,
+    ) -> None:
         self._merged = merged
         parsed = merged.parsed
         self.namespace = namespace or parsed.namespace or None
-        version = kube_version or parsed.kube_version
-        self.version = parse_version(version) if version else None
-        if version and not self.version:
-            raise Error("bad-config", f"`{version}` is not a Kubernetes version", VERSION_REMEDY)
-        self.kinds = dict(KINDS)
-        for own in parsed.workloads:
-            templates = tuple(Template(path, container=own.container) for path in own.pod_templates)
-            self.kinds[own.group, own.kind] = Kind(own.group, own.kind, templates, "the config")
+        given = parse_version(kube_version) if kube_version else None
+        if kube_version and not given:
+            message = f"`{kube_version}` is not a Kubernetes version"
+            raise Error("bad-config", message, VERSION_REMEDY)
+        self.version = given or cluster_version or parse_version(parsed.kube_version or "")
+        self.kinds = with_workloads(KINDS, parsed.workloads)
         self._matcher = Matcher(override.match for override in parsed.overrides)
         self._settings: dict[tuple[int, ...], Settings] = {}
         self.settings()
@@ -39,12 +45,19 @@ class Config:
     def has_overrides(self) -> bool:
         return bool(self._merged.parsed.overrides)
 
-    def settings(self, *subjects: Facts) -> Settings:
+    def settings(self, *subjects: Attributes) -> Settings:
         """The settings under every override that matches one of the subjects."""
-        matched = tuple(sorted({i for facts in subjects for i in self._matcher.matching(facts)}))
+        matched = tuple(
+            sorted({i for attributes in subjects for i in self._matcher.matching(attributes)})
+        )
         if matched not in self._settings:
             self._settings[matched] = self._resolve(matched)
         return self._settings[matched]
+
+    def idle_overrides(self) -> tuple[Location, ...]:
+        """The overrides that have matched nothing so far."""
+        used = {index for matched in self._settings for index in matched}
+        return tuple(at for index, at in enumerate(self._merged.overrides_at) if index not in used)
 
     def _resolve(self, matched: tuple[int, ...]) -> Settings:
         data = self._merged.data
@@ -58,15 +71,25 @@ class Config:
         return settings
 
 
-def load(layers: Sequence[Layer], namespace: str | None, kube_version: str | None) -> Config:
-    """Merge the layers, weakest first. The two arguments beat them all."""
-    if len(layers) == 1:
-        return Config(layers[0], namespace, kube_version)
+def load(
+    layers: Sequence[Layer],
+    namespace: str | None,
+    kube_version: str | None,
+    cluster_version: Version | None = None,
+) -> Config:
+    """Merge the layers, weakest first. The other arguments beat them all."""
+    merged = layers[0] if len(layers) == 1 else _merged_layer(layers)
+    return Config(merged, namespace, kube_version, cluster_version)
+
+
+def _merged_layer(layers: Sequence[Layer]) -> Layer:
     data = _merge([layer.data for layer in layers] or [{}])
-    merged = Layer(
-        " + ".join(layer.name for layer in layers), data, msgspec.convert(data, ConfigFile)
+    return Layer(
+        " + ".join(layer.name for layer in layers),
+        data,
+        msgspec.convert(data, ConfigFile),
+        tuple(at for layer in layers for at in layer.overrides_at),
     )
-    return Config(merged, namespace, kube_version)
 
 
 def _merge(layers: list[dict[str, Any]]) -> dict[str, Any]:

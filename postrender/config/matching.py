@@ -9,7 +9,7 @@ from typing import TypeAlias
 from postrender.config.model import Match
 
 # An object's values for each field that it has. A label's field is its key behind "labels.".
-Facts: TypeAlias = Mapping[str, Sequence[str]]
+Attributes: TypeAlias = Mapping[str, Sequence[str]]
 _Conditions: TypeAlias = dict[str, tuple[str, ...]]
 
 
@@ -33,15 +33,15 @@ class Matcher:
                 self._filed[field, start].append(index)
                 self._lengths[field].add(len(start))
 
-    def matching(self, facts: Facts) -> set[int]:
+    def matching(self, attributes: Attributes) -> set[int]:
         candidates = {
             index
-            for field, values in facts.items()
+            for field, values in attributes.items()
             for length in self._lengths.get(field, ())
             for value in values
             for index in self._filed.get((field, value[:length]), ())
         }
-        return {index for index in candidates if _holds(self._conditions[index], facts)}
+        return {index for index in candidates if _holds(self._conditions[index], attributes)}
 
 
 def _conditions(match: Match) -> _Conditions:
@@ -65,8 +65,8 @@ def _literal_start(glob: str) -> str:
     return re.split(r"[*?[]", glob, maxsplit=1)[0]
 
 
-def _holds(conditions: _Conditions, facts: Facts) -> bool:
+def _holds(conditions: _Conditions, attributes: Attributes) -> bool:
     return all(
-        any(fnmatchcase(value, glob) for value in facts.get(field, ()) for glob in globs)
+        any(fnmatchcase(value, glob) for value in attributes.get(field, ()) for glob in globs)
         for field, globs in conditions.items()
     )

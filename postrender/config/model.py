@@ -1,6 +1,6 @@
 """The config's keys. Validation and the JSON Schema both come from these types."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from msgspec import Meta, defstruct
 
@@ -9,16 +9,16 @@ from postrender.injectors.model import Injector
 from postrender.injectors.settings import Section, SidecarSettings
 from postrender.messages import WARNING_CODES
 
-RULE_NAMES = ("resources", "sidecars", "eviction", "autoscalers")
+RuleName = Literal["resources", "sidecars", "eviction", "autoscalers"]
+RULE_NAMES: tuple[RuleName, ...] = get_args(RuleName)
 
 _NO_SETTINGS = SidecarSettings()
 
 if TYPE_CHECKING:
     Code = str
-    RuleName = str
     Sidecars = Section
 else:  # made from tables, so that a new row is a new key
-    Code, RuleName = Literal[WARNING_CODES], Literal[RULE_NAMES]
+    Code = Literal[WARNING_CODES]
     Sidecars = defstruct(
         "Sidecars",
         [(name.replace("-", "_"), row.settings, row.settings()) for name, row in SIDECARS.items()],

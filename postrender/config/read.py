@@ -24,6 +24,7 @@ class Layer(Struct, frozen=True):
     name: str
     data: dict[str, Any]
     parsed: ConfigFile
+    overrides_at: tuple[Location, ...] = ()
 
 
 def layer_from_text(text: str, name: str) -> Layer:
@@ -36,7 +37,8 @@ def layer_from_text(text: str, name: str) -> Layer:
     if others:
         at = Location(file=name, line=others[0].first_line)
         raise Error("bad-config", "a config is one document", "Give each its own --config", at)
-    if repeated := first.repeated_key():
+    repeated = first.repeated_key()
+    if repeated:
         key, line = repeated
         at = Location(file=name, line=line)
         raise Error("bad-config", f"`{key}` is given twice", "Merge the two", at)
@@ -81,9 +83,13 @@ def _validated(data: Any, name: str, place: Place | None) -> Layer:
         found = problems(parsed)
     for path, message, remedy in found:
         key = path_text(path) or "the config"
-        at = Location(file=name, line=place.at(*path).line if place else None)
-        raise Error("bad-config", f"{key}: {message}", remedy, at)
-    return Layer(name, data, parsed)
+        raise Error("bad-config", f"{key}: {message}", remedy, _location(name, place, path))
+    overrides = (("overrides", index) for index in range(len(parsed.overrides)))
+    return Layer(name, data, parsed, tuple(_location(name, place, path) for path in overrides))
+
+
+def _location(name: str, root: Place | None, path: Path) -> Location:
+    return Location(file=name, line=root.at(*path).line if root else None, field=path_text(path))
 
 
 def _explained(complaint: str) -> Iterator[tuple[Path, str, str]]:

@@ -1,1 +1,8 @@
-"""The rules applied to a stream."""
+"""The rules applied to streams: a function from `Inputs` to a `Result`."""
+
+from postrender.engine.inputs import Inputs
+from postrender.engine.observer import Applied, Observer, Visit, Written
+from postrender.engine.result import Result
+from postrender.engine.run import rewrite
+
+__all__ = ["Applied", "Inputs", "Observer", "Result", "Visit", "Written", "rewrite"]

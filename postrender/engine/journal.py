@@ -1,66 +1,76 @@
-"""Carries out what the rules ask for, and keeps the record of it."""
+"""The record of a run. `ignore` is applied here, and repeats are dropped."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable
+from typing import TypeAlias
 
 from msgspec.structs import asdict
 
+from postrender.engine.observer import Applied
+from postrender.engine.steps import Step
 from postrender.kube.objects import Object
-from postrender.messages import Change, Finding, Note
-from postrender.rules.outcomes import Edit, Operation, Outcome, Pass, Remove, Set, Warn
-from postrender.yamltext import Place
+from postrender.messages import Change, Finding, Location, Note
+from postrender.rules.outcomes import Edit, Pass, Remove, Warn
+from postrender.yamltext import Document, Place
+
+# The codes to silence, given the object that a warning is about if that is not the pod's.
+Ignored: TypeAlias = Callable[[Object | None], Collection[str]]
 
 
 class Journal:
-    def __init__(self, *, detailed: bool) -> None:
-        """Only a `detailed` one keeps notes and edits, which hold on to their documents."""
-        self.detailed = detailed
+    def __init__(self, attribute: Callable[[Location], Location]) -> None:
         self.changes: list[Change] = []
-        self.findings: list[Finding] = []
         self.notes: list[Note] = []
-        self.edits: list[tuple[Change, Object, Edit]] = []
-        self._said: set[object] = set()
+        self.edits: dict[Document, list[Applied]] = defaultdict(list)
+        self._attribute = attribute
+        self._findings: dict[Hashable, Finding] = {}
 
-    def record(self, rule: str, outcome: Outcome, subject: Object, ignore: Collection[str]) -> None:
-        if isinstance(outcome, Warn):
-            self.warn(outcome, subject, ignore)
-        elif isinstance(outcome, Pass):
-            if self.detailed:
-                at = asdict(subject.location(subject.place))
-                self.notes.append(Note(rule=rule, reason=outcome.reason, **at))
-        elif obstacle := next(filter(None, map(_obstacle, outcome.operations)), None):
-            message = f"`{obstacle}` has the wrong type, so the rule {rule} leaves it alone"
-            remedy = "Correct it, as Kubernetes will refuse it"
-            self.warn(Warn("wrong-type", message, remedy, obstacle, outcome.about), subject, ignore)
-        else:
-            self._apply(rule, outcome, outcome.about or subject)
+    @property
+    def findings(self) -> list[Finding]:
+        return list(self._findings.values())
 
-    def warn(self, warning: Warn, subject: Object, ignore: Collection[str]) -> None:
-        if warning.code in ignore or (warning.code, warning.message) in self._said:
-            return
-        at = asdict((warning.about or subject).location(warning.place))
-        finding = Finding(code=warning.code, message=warning.message, remedy=warning.remedy, **at)
-        if finding not in self._said:
-            self._said.add((warning.code, warning.message) if warning.once else finding)
-            self.findings.append(finding)
+    def record(self, steps: Iterable[Step], owner: Object, pod: Place, ignored: Ignored) -> None:
+        """What the rules did for one pod."""
+        passed_at = None
+        for rule, outcome in steps:
+            if isinstance(outcome, Pass):
+                passed_at = passed_at or asdict(self.location(owner, owner.place))
+                self.notes.append(Note(rule=rule, reason=outcome.reason, **passed_at))
+                continue
+            subject = outcome.about or owner
+            if isinstance(outcome, Edit):
+                self._record_edit(rule, outcome, subject)
+            for warning in outcome.warnings if isinstance(outcome, Edit) else (outcome,):
+                if warning.code not in ignored(outcome.about):
+                    self._record_warning(warning, subject, pod)
 
-    def _apply(self, rule: str, edit: Edit, subject: Object) -> None:
-        for operation in edit.operations:
-            operation.apply()
-        written = (op.target for op in edit.operations if not isinstance(op, Remove))
-        paths = tuple(subject.path_to(place) for place in written)
-        change = Change(
-            rule=rule, reason=edit.reason, paths=paths, **asdict(subject.location(edit.place))
-        )
+    def add(self, finding: Finding) -> None:
+        self._findings.setdefault(finding, finding)
+
+    def location(self, subject: Object, place: Place) -> Location:
+        return self._attribute(subject.location(place))
+
+    def _record_edit(self, rule: str, edit: Edit, subject: Object) -> None:
+        written = [op.target for op in edit.operations if not isinstance(op, Remove)]
+        paths = tuple(map(subject.path_to, written))
+        at = asdict(self.location(subject, edit.place))
+        change = Change(rule=rule, reason=edit.reason, paths=paths, **at)
         self.changes.append(change)
-        if self.detailed:
-            self.edits.append((change, subject, edit))
+        self.edits[subject.place.document].append(Applied(change, subject, edit))
 
-    def forget_since(self, changes: int, findings: int) -> None:
-        del self.changes[changes:], self.edits[changes:], self.findings[findings:]
+    def _record_warning(self, warning: Warn, subject: Object, pod: Place) -> None:
+        at = self.location(subject, warning.place)
+        finding = Finding.at(at, warning.code, warning.message, warning.remedy)
+        if warning.once:
+            # By name, and not whichever came first, so that the order of documents can't matter.
+            key = warning.code, warning.message
+            self._findings[key] = min(self._findings.get(key, finding), finding, key=_name)
+        elif warning.topic:
+            position = pod.document.file, pod.line, at.object, pod.path
+            self._findings.setdefault((position, warning.code, warning.topic), finding)
+        else:
+            self.add(finding)
 
 
-def _obstacle(operation: Operation) -> Place | None:
-    target = operation.target
-    if isinstance(operation, Set) and isinstance(target.value, (dict, list)):
-        return target
-    return target.obstacle
+def _name(finding: Finding) -> tuple[str, str, str]:
+    return finding.object or "", str(finding.resource), finding.field or ""

@@ -1,123 +1,198 @@
 """Text in, the rules in order, verified text out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property, partial
+from typing import TypeVar
 
-from msgspec import Struct
-
-from postrender.config import Config
-from postrender.engine.guards import rewrite_knative_config, rewrite_pod
+from postrender.config import load
+from postrender.engine.consulted import is_consulted
+from postrender.engine.guards import rewrite_pod
+from postrender.engine.inputs import Inputs
 from postrender.engine.journal import Journal
+from postrender.engine.observer import Applied, Observer, Visit, Written
+from postrender.engine.resource_list import ResourceList
+from postrender.engine.result import Result
+from postrender.engine.steps import carry_out
 from postrender.engine.stream import Stream
-from postrender.kube.cluster import (
-    CONFIG_MAP,
-    CONSULTED_BY_REPORTS,
-    CONSULTED_BY_RULES,
-    KNATIVE_MAPS,
-    Cluster,
-)
-from postrender.kube.objects import GroupKind, Object, glance, identify, objects_in
+from postrender.kube.cluster import Cluster
+from postrender.kube.glance import glance, identify
+from postrender.kube.kinds.knative import holds_config
+from postrender.kube.objects import Object, objects_in
 from postrender.kube.pods import Pod, pods_of
-from postrender.messages import Change, Error, Finding
-from postrender.rules import RULES
-from postrender.rules.context import Context
-from postrender.rules.outcomes import Rule
-from postrender.yamltext import Document
+from postrender.messages import Error, Location
+from postrender.rules import RULES, admission
+from postrender.rules.context import Context, settings_for
+from postrender.rules.opt_out import OptOut
+from postrender.rules.outcomes import Outcome
+from postrender.rules.sidecars import knative_defaults
+from postrender.yamltext import Document, Source, check_size, join
+
+Located = TypeVar("Located", bound=Location)
 
 
-class Result(Struct, frozen=True):
-    """The rewritten text, what was changed in it, and what was found."""
-
-    text: str
-    changes: tuple[Change, ...]
-    findings: tuple[Finding, ...]
+def rewrite(inputs: Inputs, observer: Observer | None = None) -> Result:
+    """It parses only what a rule reads, and lets go of each workload once that is written."""
+    return _Run(inputs, observer or Observer()).finish()
 
 
-class Run:
-    """The rules applied to a stream.
+class _Run:
+    def __init__(self, inputs: Inputs, observer: Observer) -> None:
+        check_size(sum(len(source.text) for source in inputs.sources))
+        self._inputs = inputs
+        self._observer = observer
+        self._streams = [Stream([source]) for source in inputs.sources]
+        self._function = ResourceList.among(document for _, _, document in self._documents())
+        layers = [*inputs.layers, *(self._function.layers() if self._function else ())]
+        version = inputs.cluster_file.version
+        self._config = load(layers, inputs.namespace, inputs.kube_version, version)
+        self._rules = [rule for rule in RULES if not inputs.only or rule.name in inputs.only]
+        self._journal = Journal(inputs.attribute)
+        self._held: dict[Document, list[Object]] = {}
+        self._shared_edits: list[Applied] = []
 
-    A plain run parses only the documents that a rule reads, and lets go of each workload as soon
-    as it is written. A `detailed` one keeps every object and pod, for the reports.
-    """
+    def finish(self) -> Result:
+        workloads = self._survey()
+        self._fill_knative_configs()
+        for stream, index, document in self._documents():
+            if document in self._held:
+                self._rewrite_all(document, self._held[document])
+            elif document in workloads:
+                workloads.remove(document)
+                self._rewrite_all(document, self._objects_in(document))
+                stream.pieces[index] = self._written(document)
+        self._answer_the_function()
+        return self._result()
 
-    def __init__(
-        self,
-        stream: Stream,
-        config: Config,
-        *,
-        detailed: bool = False,
-        rules: Sequence[Rule] = RULES,
-    ) -> None:
-        self.stream = stream
-        self.journal = Journal(detailed=detailed)
-        self.pods: list[tuple[Pod, Context]] = []
-        self._config = config
-        self._rules = rules
-        self._written: dict[Document, str] = {}
+    def _documents(self) -> Iterator[tuple[Stream, int, Document]]:
+        for stream in self._streams:
+            for index, document in stream.documents():
+                yield stream, index, document
 
-        # What a pod depends on can stand anywhere in the stream, so that is read first.
-        held: dict[int, list[Object]] = {}
-        workloads = []
-        for index, document in stream.documents():
+    def _survey(self) -> set[Document]:
+        """Hold what a pod can depend on, check the syntax of the rest, and find the workloads."""
+        workloads = set()
+        has_file = self._inputs.cluster_file.is_given
+        for _, _, document in self._documents():
             kind = glance(document)
-            with _naming(document):
-                if kind is None or self._is_consulted(kind, document):
-                    held[index] = objects_in(document, config.namespace)
-                elif kind in config.kinds:
-                    workloads.append(index)
-                else:
+            if kind is None or is_consulted(kind, document.text, has_cluster_file=has_file):
+                self._held[document] = self._objects_in(document)
+            elif kind in self._config.kinds:
+                workloads.add(document)
+            else:
+                with self._naming(document):
                     document.check()
-        consulted = (found for objects in held.values() for found in objects)
-        self.cluster = Cluster(consulted, config.version)
+        return workloads
 
-        for holder in self.cluster.knative_configs if rules else ():
-            with _naming(holder.place.document):
-                rewrite_knative_config(holder, config, self.cluster, self.journal)
-        for index in sorted([*held, *workloads]):
-            document = stream.document(index)
-            with _naming(document):
-                for owner in held.get(index) or objects_in(document, config.namespace):
-                    self._rewrite(owner)
-                if index not in held and not detailed:
-                    stream.settle(index)
+    def _objects_in(self, document: Document) -> list[Object]:
+        with self._naming(document):
+            return objects_in(document, self._config.namespace)
 
-    def _is_consulted(self, kind: GroupKind, document: Document) -> bool:
-        if kind == CONFIG_MAP:
-            return any(name in document.text for name in KNATIVE_MAPS)
-        return kind in CONSULTED_BY_RULES or (
-            self.journal.detailed and kind in CONSULTED_BY_REPORTS
+    def _held_objects(self) -> Iterator[Object]:
+        return (found for objects in self._held.values() for found in objects)
+
+    @cached_property
+    def _cluster(self) -> Cluster:
+        return Cluster(self._held_objects(), self._inputs.cluster_file, self._config.version)
+
+    @cached_property
+    def _cluster_as_read(self) -> Cluster:
+        objects = (found.as_read() for found in self._held_objects())
+        return Cluster(objects, self._inputs.cluster_file, self._config.version)
+
+    def _fill_knative_configs(self) -> None:
+        """They come first, as they size the queue-proxy of every revision."""
+        if not any(rule.name == "sidecars" for rule in self._rules):
+            return
+        for holder in filter(holds_config, self._held_objects()):
+            settings = settings_for(self._config, holder)
+            opt_out = OptOut(settings, holder.metadata)
+            outcomes: Iterable[Outcome] = opt_out.warnings
+            if not opt_out.cause("sidecars"):
+                outcomes = knative_defaults.fill(holder, settings, self._cluster)
+            with self._naming(holder.place.document):
+                self._record_apart("sidecars", outcomes, holder)
+        self._shared_edits = [edit for edits in self._journal.edits.values() for edit in edits]
+
+    def _record_apart(self, rule: str, outcomes: Iterable[Outcome], subject: Object) -> None:
+        """For what is about no pod."""
+        ignored = settings_for(self._config, subject).ignore
+        self._journal.record(carry_out(rule, outcomes), subject, subject.place, lambda _: ignored)
+
+    def _rewrite_all(self, document: Document, objects: list[Object]) -> None:
+        with self._naming(document):
+            for owner in objects:
+                kind = self._config.kinds.get(owner.group_kind)
+                if kind and owner.annotations.get("config.kubernetes.io/local-config") != "true":
+                    self._rewrite(owner, list(pods_of(owner, kind)))
+
+    def _rewrite(self, owner: Object, pods: list[Pod]) -> None:
+        checks = self._inputs.checks
+        contexts = [Context(pod, self._config, self._cluster, checks=checks) for pod in pods]
+        edits = self._journal.edits[owner.place.document]
+        earlier = len(edits)
+        for context in contexts:
+            steps = rewrite_pod(context, self._rules)
+            self._journal.record(steps, owner, context.pod.place, context.ignored)
+        # Only now, as the pods of one object can share their annotations.
+        for context in contexts:
+            pod = context.pod
+            if checks and not self._inputs.only:
+                steps = list(carry_out("admission", admission.audit(pod, context)))
+                self._journal.record(steps, owner, pod.place, context.ignored)
+            if type(self._observer).pod is not Observer.pod:
+                at = self._journal.location(owner, pod.place)
+                before = partial(self._context_as_read, pod)
+                self._observer.pod(Visit(context, before, at, self._shared_edits + edits[earlier:]))
+
+    def _context_as_read(self, pod: Pod) -> Context:
+        return Context(pod.as_read(), self._config, self._cluster_as_read)
+
+    def _answer_the_function(self) -> None:
+        if self._function:
+            self._record_apart("", self._function.warnings(), self._function.config)
+            self._function.report(self._journal.findings)
+
+    def _written(self, document: Document) -> str:
+        with self._naming(document):
+            text = document.render()
+        if edits := self._journal.edits.pop(document, None):
+            self._observer.document(Written(document, text, edits))
+        return text
+
+    def _result(self) -> Result:
+        files = []
+        for source, stream in zip(self._inputs.sources, self._streams, strict=True):
+            texts = [p if isinstance(p, str) else self._written(p) for p in stream.pieces]
+            files.append(Source("".join(texts), source.file, source.encoding))
+        return Result(
+            text=_as_one_stream(files),
+            changes=self._in_order(self._journal.changes),
+            findings=self._in_order(self._journal.findings),
+            notes=tuple(self._journal.notes),
+            files=tuple(files),
+            idle_overrides=self._config.idle_overrides(),
         )
 
-    def _rewrite(self, owner: Object) -> None:
-        kind = self._config.kinds.get((owner.group, owner.kind))
-        if kind is None or owner.annotations.get("config.kubernetes.io/local-config") == "true":
-            return
-        for pod in pods_of(owner, kind):
-            context = Context(pod, self._config, self.cluster)
-            rewrite_pod(pod, context, self._rules, self.journal)
-            if self.journal.detailed:
-                self.pods.append((pod, context))
+    def _in_order(self, messages: Iterable[Located]) -> tuple[Located, ...]:
+        rank = {source.file: index for index, source in enumerate(self._inputs.sources)}
+        return tuple(
+            sorted(messages, key=lambda at: (rank.get(at.file, -1), at.file or "", at.line or 0))
+        )
 
-    def written(self, document: Document) -> str:
-        """Its final text, spliced and verified only once. A later edit would not show."""
-        if document not in self._written:
-            with _naming(document):
-                self._written[document] = document.render()
-        return self._written[document]
-
-    def result(self) -> Result:
-        pieces = self.stream.pieces
-        texts = [self.written(piece) if isinstance(piece, Document) else piece for piece in pieces]
-        changes = self.stream.in_order(self.journal.changes)
-        return Result("".join(texts), changes, self.stream.in_order(self.journal.findings))
+    @contextmanager
+    def _naming(self, document: Document) -> Iterator[None]:
+        """Add the object to an error that knows only a line of this document."""
+        try:
+            yield
+        except Error as error:
+            is_its_own = error.code != "bad-config" and error.at.file == document.file
+            if error.at.object is None and is_its_own:
+                error.at = self._inputs.attribute(identify(document, error.at))
+            raise
 
 
-@contextmanager
-def _naming(document: Document) -> Iterator[None]:
-    """Add the object to an error that knows only a line."""
-    try:
-        yield
-    except Error as error:
-        if error.at.object is None and error.code != "bad-config":
-            error.at = identify(document, error.at)
-        raise
+def _as_one_stream(files: list[Source]) -> str:
+    if len(files) == 1:
+        return files[0].text
+    return "".join(piece if isinstance(piece, str) else piece.text for piece in join(files))

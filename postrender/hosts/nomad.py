@@ -11,7 +11,7 @@ from msgspec.structs import asdict
 
 from postrender.config import Config
 from postrender.config.model import NomadSizes
-from postrender.engine.run import Result
+from postrender.engine import Result
 from postrender.messages import Change, Error, Finding, Location
 from postrender.yamltext import Document, Number, Place, Source
 

@@ -1,26 +1,29 @@
 """Injectors that are a row of facts. A partial set of their size annotations falls back per key."""
 
 from postrender.injectors.model import Added
-from postrender.injectors.webhook import Webhook, When
-from postrender.kube.requirements import Slot, by_slot, defaults
+from postrender.injectors.switched import SwitchedInjector, When
+from postrender.kube.requirements import by_slot, defaults
 from postrender.kube.volumes import Volume
 
+_USUAL = {
+    "cpu": "cpu-request",
+    "memory": "memory-request",
+    "cpu_limit": "cpu-limit",
+    "memory_limit": "memory-limit",
+}
 
-def _keys(prefix: str, *suffixes: str) -> dict[Slot, str]:
-    return by_slot(*(prefix + suffix for suffix in suffixes))
-
-
-_USUAL = ("cpu-request", "memory-request", "cpu-limit", "memory-limit")
-
-LINKERD = Webhook(
+LINKERD = SwitchedInjector(
     name="linkerd-proxy",
     product="Linkerd",
-    source="linkerd/linkerd2 b24cd40 (2.20)",
+    upstream="linkerd/linkerd2 b24cd40 (2.20)",
     switch="linkerd.io/inject",
     on=("enabled", "ingress"),
     ignores_case=False,
-    annotations=_keys(
-        "config.linkerd.io/proxy-", *_USUAL, "ephemeral-storage-request", "ephemeral-storage-limit"
+    annotations=by_slot(
+        "config.linkerd.io/proxy-",
+        **_USUAL,
+        storage="ephemeral-storage-request",
+        storage_limit="ephemeral-storage-limit",
     ),
     parts=(
         Added("linkerd-init", init=True),
@@ -39,17 +42,17 @@ LINKERD = Webhook(
     not_on_host_network=True,
 ).injector()
 
-CONSUL = Webhook(
+CONSUL = SwitchedInjector(
     name="consul-dataplane",
     product="Consul",
-    source="hashicorp/consul-k8s a507b1d (2.1)",
+    upstream="hashicorp/consul-k8s a507b1d (2.1)",
     switch="consul.hashicorp.com/connect-inject",
-    annotations=_keys("consul.hashicorp.com/sidecar-proxy-", *_USUAL),
+    annotations=by_slot("consul.hashicorp.com/sidecar-proxy-", **_USUAL),
     parts=(
         Added(
             "consul-connect-inject-init",
             init=True,
-            sizes=defaults("Consul default", "50m", "25Mi", None, "150Mi"),
+            sizes=defaults("Consul default", cpu="50m", memory="25Mi", memory_limit="150Mi"),
         ),
         Added("consul-dataplane"),
         Volume("consul-connect-inject-data", pins=False),
@@ -62,13 +65,13 @@ CONSUL = Webhook(
     status="consul.hashicorp.com/connect-inject-status",
 ).injector()
 
-DAPR = Webhook(
+DAPR = SwitchedInjector(
     name="daprd",
     product="Dapr",
-    source="dapr/dapr d845074 (1.18)",
+    upstream="dapr/dapr d845074 (1.18)",
     switch="dapr.io/enabled",
     on=("true",),  # up to 1.17.0 also y, yes, t, on and 1
-    annotations=_keys("dapr.io/sidecar-", *_USUAL),
+    annotations=by_slot("dapr.io/sidecar-", **_USUAL),
     empty_is_none=True,
     parts=(
         Added("daprd"),
@@ -80,17 +83,23 @@ DAPR = Webhook(
 ).injector()
 
 _VAULT = "vault.hashicorp.com/agent-"
-VAULT = Webhook(
+VAULT = SwitchedInjector(
     name="vault-agent",
     product="Vault",
-    source="hashicorp/vault-k8s fbc5b1f (1.7)",
+    upstream="hashicorp/vault-k8s fbc5b1f (1.7)",
     switch=_VAULT + "inject",
-    annotations=_keys(
+    annotations=by_slot(
         _VAULT,
-        *("requests-cpu", "requests-mem", "limits-cpu", "limits-mem"),
-        *("requests-ephemeral", "limits-ephemeral"),
+        cpu="requests-cpu",
+        memory="requests-mem",
+        cpu_limit="limits-cpu",
+        memory_limit="limits-mem",
+        storage="requests-ephemeral",
+        storage_limit="limits-ephemeral",
     ),
-    defaults=defaults("Vault default", "250m", "64Mi", "500m", "128Mi"),
+    defaults=defaults(
+        "Vault default", cpu="250m", memory="64Mi", cpu_limit="500m", memory_limit="128Mi"
+    ),
     empty_is_none=True,
     parts=(
         When(Added("vault-agent-init", init=True), _VAULT + "pre-populate", default=True),

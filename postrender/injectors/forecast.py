@@ -11,10 +11,10 @@ from postrender.injectors.model import Absence, Injection, Injector
 from postrender.injectors.settings import SidecarSettings
 from postrender.kube.admission import Refusal, range_defaults, refusals
 from postrender.kube.cluster import Cluster
-from postrender.kube.operators import main_sizes
+from postrender.kube.main_sizes import main_sizes
 from postrender.kube.pods import Container, Pod
 from postrender.kube.requirements import sizes_at
-from postrender.kube.scheduling import Running
+from postrender.kube.scheduling import FinalContainer
 from postrender.kube.volumes import Volume, own_volumes
 
 
@@ -63,16 +63,16 @@ class Forecast:
         requested = [volume for _, injection in self.injections for volume in injection.requested]
         return own_volumes(self.pod) + requested
 
-    def containers(self) -> list[Running]:
+    def containers(self) -> list[FinalContainer]:
         """Init containers first, in the order that they start."""
         containers = self._before_injection()
         for injector, injection in self.injections:
             sizes = injector.sizes(self.pod, injection)
-            front: list[Running] = []
+            front: list[FinalContainer] = []
             for added in injection.containers:
                 native = not added.init and bool(injection.native)
                 own = sizes if added.sizes is None else added.sizes
-                running = Running(
+                running = FinalContainer(
                     added.name,
                     own | injection.override if added.name == injector.name else own,
                     init=added.init or native,
@@ -87,31 +87,30 @@ class Forecast:
         containers = [replace(container, floor=floor) for container in containers]
         return sorted(containers, key=lambda container: not container.init)
 
-    def _before_injection(self) -> list[Running]:
+    def _before_injection(self) -> list[FinalContainer]:
         pod, template = self.pod, self.pod.template
         main = pod.operator_container
         main_size = main_sizes(pod, main, self.cluster)
-        # ECK hands the main container's sizes to init containers that have none.
-        inherits = pod.kind.is_eck and "Agent" not in pod.kind.kind
         containers = []
-        if main is None and template.overlay and (name := pod.operator_container_name):
-            containers.append(Running(name, main_size))
+        name = pod.operator_container_name
+        if main is None and template.overlay and name:
+            containers.append(FinalContainer(name, main_size))
         for container in pod.containers:
             sizes = template.companions.get(container.name, {}) | sizes_at(container.resources)
-            if container == main or (inherits and container.init and not sizes):
+            if container == main or (template.init_inherits_sizes and container.init and not sizes):
                 sizes = main_size
             containers.append(
-                Running(
+                FinalContainer(
                     container.name,
                     sizes,
-                    container.init,
-                    container.native,
+                    init=container.init,
+                    native=container.native,
                     sidecar=self.is_sidecar(container),
                 )
             )
         present = {container.name for container in containers}
         missing = (name for name in template.companions if name not in present)
-        return containers + [Running(name, template.companions[name]) for name in missing]
+        return containers + [FinalContainer(name, template.companions[name]) for name in missing]
 
     def refusals(self) -> list[Refusal]:
         return list(refusals(self.pod, self.containers(), self.cluster))

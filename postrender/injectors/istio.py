@@ -5,6 +5,7 @@ manifests/charts/istio-control/istio-discovery. The selectors have been as here 
 """
 
 import msgspec
+from msgspec import Struct
 
 from postrender.injectors.model import Absence, Added, Injection, Injector
 from postrender.injectors.settings import MeshSettings
@@ -13,6 +14,7 @@ from postrender.kube.objects import Object
 from postrender.kube.pods import Container, Pod
 from postrender.kube.requirements import by_slot, defaults, sizes_at, with_implied_requests
 from postrender.kube.volumes import Volume, local_volume
+from postrender.kube.warn import Warn
 
 PROXY = "istio-proxy"
 INJECT = "sidecar.istio.io/inject"
@@ -20,7 +22,9 @@ _REVISION = "istio.io/rev"
 
 _NEVER_INJECTED = ("kube-system", "kube-public", "kube-node-lease", "local-path-storage")
 _YES = ("true", "y", "yes", "on")
-_SHIPPED = defaults("Istio default", "100m", "128Mi", "2000m", "1024Mi")
+_SHIPPED = defaults(
+    "Istio default", cpu="100m", memory="128Mi", cpu_limit="2000m", memory_limit="1024Mi"
+)
 
 _SOCKETS = (Volume("istio-data"), Volume("workload-socket"))
 _ENVOY = (
@@ -37,6 +41,16 @@ _TEMPLATE_VOLUMES = {
 }
 
 
+class Intent(Struct, frozen=True):
+    """A sign that the owner expects a proxy."""
+
+    wording: str
+    opts_in: bool = True  # proxy annotations only tune a proxy; they don't ask for one
+
+    def __str__(self) -> str:
+        return self.wording
+
+
 def _decide(pod: Pod, cluster: Cluster, settings: MeshSettings) -> Injection | Absence:
     annotations = pod.annotations
     switch = pod.labels.get(INJECT, annotations.get(INJECT, ""))
@@ -48,30 +62,30 @@ def _decide(pod: Pod, cluster: Cluster, settings: MeshSettings) -> Injection | A
         return Absence("the pod opts out of Istio")
 
     intent = _intent(pod, annotations, switch)
-    selection = _selection(pod, cluster.namespaces.get(pod.owner.namespace), settings, intent)
+    selection = _selection(pod, cluster.namespace(pod.owner.namespace), settings, intent)
     if isinstance(selection, Absence):
         return selection
     if switch and switch.lower() not in _YES:
         message = f"`{INJECT}: {switch}` opts out up to Istio 1.26 and is ignored from 1.27"
-        return Absence(message, "ambiguous-injection", 'Write "false" or "true"')
+        return Absence.warned(Warn("ambiguous-injection", message, pod.place))
     return _injection(pod, annotations, settings, *selection)
 
 
-def _intent(pod: Pod, annotations: dict[str, str], switch: str) -> str | None:
-    """The sign, if there is one, that the owner expects a proxy."""
+def _intent(pod: Pod, annotations: dict[str, str], switch: str) -> Intent | None:
+    proxy = pod.container(PROXY)
     if switch.lower() in _YES:
-        return f"its inject {'label' if INJECT in pod.labels else 'annotation'}"
+        return Intent(f"its inject {'label' if INJECT in pod.labels else 'annotation'}")
     if _REVISION in pod.labels:
-        return "its revision label"
-    if (proxy := pod.container(PROXY)) and is_placeholder(proxy):
-        return "its `image: auto` proxy"
+        return Intent("its revision label")
+    if proxy and is_placeholder(proxy):
+        return Intent("its `image: auto` proxy")
     if any(key.startswith(("sidecar.istio.io/proxy", "proxy.istio.io/")) for key in annotations):
-        return "its proxy annotations"
+        return Intent("its proxy annotations", opts_in=False)
     return None
 
 
 def _selection(
-    pod: Pod, namespace: Object | None, settings: MeshSettings, intent: str | None
+    pod: Pod, namespace: Object | None, settings: MeshSettings, intent: Intent | None
 ) -> tuple[str, bool] | Absence:
     """Whether the webhook is called: why, and whether that is certain."""
     name = pod.owner.namespace
@@ -79,7 +93,7 @@ def _selection(
     if namespace is None:
         if settings.lists(name):
             return "the config lists its namespace", True
-        return (f"of {intent}", by_label) if intent else _unknown(name, settings)
+        return (f"of {intent}", by_label) if intent else _unknown(pod, settings)
 
     label = namespace.labels.get("istio-injection")
     if label == "enabled" or (label is None and _REVISION in namespace.labels):
@@ -89,28 +103,29 @@ def _selection(
     state = f"has istio-injection={label}" if label is not None else "is not labelled for injection"
     reason = f"Namespace {name} in the stream {state}"
     remedy = "Label the Namespace istio-injection=enabled"
-    if intent and intent != "its proxy annotations":
+    if intent and intent.opts_in:
         also = "" if label is not None else f', or give the pod the label {INJECT}: "true"'
         message = f"the pod gets no proxy despite {intent}: {reason}"
-        return Absence(message, "injection-defeated", remedy + also)
+        return Absence.warned(Warn("injection-defeated", message, pod.place, remedy + also))
     if settings.lists(name):
         message = f"the config lists a namespace as injected, but {reason}"
         remedy += ", or take it off the list"
-        return Absence(message, "injection-defeated", remedy, general=True)
+        return Absence.warned(Warn("injection-defeated", message, pod.place, remedy, once=True))
     return Absence(reason)
 
 
-def _unknown(namespace: str | None, settings: MeshSettings) -> Absence:
-    code = "injection-unknown" if settings.sizes else None
+def _unknown(pod: Pod, settings: MeshSettings) -> Absence:
+    namespace = pod.owner.namespace
     if namespace is None:
         message = "pods with no namespace and no sign of Istio are passed over"
         remedy = 'Pass --namespace, or set sidecars.istio-proxy.namespaces to ["*"]'
-        return Absence(message, code, remedy, general=True)
-    if settings.namespaces is None:
+    elif settings.namespaces is None:
         message = "pods with no sign of Istio are passed over, as nothing says where it injects"
-        remedy = "List those namespaces in sidecars.istio-proxy.namespaces"
-        return Absence(message, code, remedy, general=True)
-    return Absence(f"namespace {namespace} is not in sidecars.istio-proxy.namespaces")
+        remedy = ""
+    else:
+        return Absence(f"namespace {namespace} is not in sidecars.istio-proxy.namespaces")
+    warning = Warn("injection-unknown", message, pod.place, remedy, once=True)
+    return Absence(message, warning if settings.sizes else None)
 
 
 def _injection(
@@ -180,12 +195,16 @@ def is_gateway(proxy: Container) -> bool:
 ISTIO = Injector(
     name=PROXY,
     product="Istio",
-    source="istio/istio 86c9f01 (1.32)",
+    upstream="istio/istio 86c9f01 (1.32)",
     decide=_decide,
     settings=MeshSettings,
     switch=INJECT,
     annotations=by_slot(
-        *(f"sidecar.istio.io/proxy{key}" for key in ("CPU", "Memory", "CPULimit", "MemoryLimit"))
+        "sidecar.istio.io/proxy",
+        cpu="CPU",
+        memory="Memory",
+        cpu_limit="CPULimit",
+        memory_limit="MemoryLimit",
     ),
     all_or_nothing=True,
     volumes=tuple(volume.name for volumes in _TEMPLATE_VOLUMES.values() for volume in volumes),

@@ -7,8 +7,9 @@ resourceboundary.go in pkg/reconciler/revision/resources.
 from postrender.injectors.model import Absence, Added, Injection, Injector
 from postrender.injectors.settings import QueueProxySettings
 from postrender.kube.cluster import Cluster
-from postrender.kube.operators import main_sizes
-from postrender.kube.pods import KSERVE_MODE, Pod
+from postrender.kube.kinds.knative import config_entries
+from postrender.kube.main_sizes import main_sizes
+from postrender.kube.pods import Pod
 from postrender.kube.quantity import from_milli
 from postrender.kube.requirements import SLOTS, Size, Sizes, by_slot, defaults, sizes_under
 from postrender.kube.volumes import Volume
@@ -19,26 +20,33 @@ PERCENTAGES = (_PREFIX + "resource-percentage", _PREFIX + "resourcePercentage")
 
 CONFIG_KEYS = {slot: f"queue-sidecar-{slot[1]}-{slot[0][:-1]}" for slot in SLOTS}
 LEGACY_CONFIG_KEYS = by_slot(
-    *(f"queueSidecar{key}" for key in ("CPURequest", "MemoryRequest", "CPULimit", "MemoryLimit")),
-    *(f"queueSidecarEphemeralStorage{key}" for key in ("Request", "Limit")),
+    "queueSidecar",
+    cpu="CPURequest",
+    memory="MemoryRequest",
+    cpu_limit="CPULimit",
+    memory_limit="MemoryLimit",
+    storage="EphemeralStorageRequest",
+    storage_limit="EphemeralStorageLimit",
 )
 
-_BUILT_IN = defaults("Knative default", "25m")
-_FLAGGED = defaults("config-features", "25m", "400Mi", "1", "800Mi")
-_PERCENTAGE_FLOOR = defaults("", "25m", "50Mi", "40m", "200Mi")
-_PERCENTAGE_CEILING = defaults("", "100m", "200Mi", "500m", "500Mi")
+_BUILT_IN = defaults("Knative default", cpu="25m")
+_FLAGGED = defaults(
+    "config-features", cpu="25m", memory="400Mi", cpu_limit="1", memory_limit="800Mi"
+)
+_PERCENTAGE_FLOOR = defaults("", cpu="25m", memory="50Mi", cpu_limit="40m", memory_limit="200Mi")
+_PERCENTAGE_CEILING = defaults(
+    "", cpu="100m", memory="200Mi", cpu_limit="500m", memory_limit="500Mi"
+)
 
 
 def _decide(pod: Pod, cluster: Cluster, settings: QueueProxySettings) -> Injection | Absence | None:
-    platform = pod.template.platform
-    if platform is None:
+    serverless = pod.template.serverless
+    if not serverless:
         return None
-    if platform == "kserve":
-        mode = pod.owner.annotations.get(KSERVE_MODE, settings.kserve_mode)
-        if mode not in ("Knative", "Serverless") or (pod.spec / "workerSpec").mapping:
-            return Absence("it is not in Knative mode, so it has no queue-proxy")
+    if callable(serverless) and not serverless(pod, settings.kserve_mode):
+        return Absence("it is not in Knative mode, so it has no queue-proxy")
 
-    entries = cluster.knative_config("config-deployment")
+    entries = config_entries(cluster, "config-deployment")
     fallback = built_in_sizes(cluster) | (configured_sizes(entries) if entries else {})
     percentage = next((pod.annotation(key) for key in PERCENTAGES if key in pod.annotations), None)
     if percentage:
@@ -57,7 +65,7 @@ def built_in_sizes(cluster: Cluster) -> Sizes:
     flag = _flag(cluster, "config-features", "queueproxy.resource-defaults", "enabled")
     if flag is None:
         return _BUILT_IN
-    return {slot: Size(size.quantity, size.source, flag) for slot, size in _FLAGGED.items()}
+    return {slot: Size(size.quantity, size.origin, flag) for slot, size in _FLAGGED.items()}
 
 
 def configured_sizes(entries: Place) -> Sizes:
@@ -66,7 +74,7 @@ def configured_sizes(entries: Place) -> Sizes:
 
 
 def _flag(cluster: Cluster, config_map: str, key: str, on: str) -> Place | None:
-    entries = cluster.knative_config(config_map)
+    entries = config_entries(cluster, config_map)
     return entries / key if entries and ((entries / key).text or "").lower() == on else None
 
 
@@ -90,7 +98,7 @@ def _scaled(serving: Sizes, percentage: Place) -> Sizes:
 QUEUE_PROXY = Injector(
     name="queue-proxy",
     product="Knative",
-    source="knative/serving 98e5ef9 (1.23)",
+    upstream="knative/serving 98e5ef9 (1.23)",
     decide=_decide,
     settings=QueueProxySettings,
     annotations={slot: f"{_PREFIX}{slot[1]}-resource-{slot[0][:-1]}" for slot in SLOTS},

@@ -11,9 +11,13 @@ from postrender.kube.volumes import Volume
 
 _NAME = "storage-initializer"
 _INITIALIZER = Added(
-    _NAME, init=True, sizes=defaults("KServe default", "100m", "100Mi", "1", "1Gi")
+    _NAME,
+    init=True,
+    sizes=defaults("KServe default", cpu="100m", memory="100Mi", cpu_limit="1", memory_limit="1Gi"),
 )
-_MODELCAR_SIZES = defaults("KServe default", *("10m", "15Mi") * 2)
+_MODELCAR_SIZES = defaults(
+    "KServe default", cpu="10m", memory="15Mi", cpu_limit="10m", memory_limit="15Mi"
+)
 _MODELCAR = (
     Added("modelcar-init", init=True, sizes=_MODELCAR_SIZES),
     Added("modelcar", sizes=_MODELCAR_SIZES),
@@ -21,7 +25,7 @@ _MODELCAR = (
 
 
 def _decide(pod: Pod, cluster: Cluster, settings: object) -> Injection | None:
-    if pod.template.platform != "kserve" or pod.container(_NAME):
+    if not pod.template.fetches_model or pod.container(_NAME):
         return None
     uri = _storage_uri(pod)
     volume = _listed_volume(pod)
@@ -63,5 +67,5 @@ def _listed_volume(pod: Pod) -> str | None:
 
 
 STORAGE_INITIALIZER = Injector(
-    name=_NAME, product="KServe", source="kserve/kserve aaac4e2 (0.20)", decide=_decide
+    name=_NAME, product="KServe", upstream="kserve/kserve aaac4e2 (0.20)", decide=_decide
 )

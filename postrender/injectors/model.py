@@ -4,12 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from postrender.injectors.settings import SidecarSettings
 from postrender.kube.cluster import Cluster
 from postrender.kube.pods import Pod
-from postrender.kube.requirements import Sizes, Slot, size_at
+from postrender.kube.requirements import Sizes, Slot, Strength, size_at
 from postrender.kube.volumes import Volume
+from postrender.kube.warn import Warn
 
 
 class Added(Struct, frozen=True):
@@ -49,22 +51,26 @@ class Injection(Struct, frozen=True, kw_only=True):
 
 
 class Absence(Struct, frozen=True):
-    """The pod is not injected. With a code that is a warning: for this pod, or a `general` one."""
+    """The pod is not injected. There is a warning where someone seems to expect that it is."""
 
     reason: str
-    code: str | None = None
-    remedy: str = ""
-    general: bool = False
+    warning: Warn | None = None
+
+    @classmethod
+    def warned(cls, warning: Warn) -> "Absence":
+        return cls(warning.message, warning)
 
 
 class Injector(Struct, frozen=True, kw_only=True):
     name: str  # the sidecar's, and the key in the config
     product: str
-    source: str
+    upstream: str
     # None where the pod has nothing to do with this injector.
     decide: Callable[[Pod, Cluster, Any], Injection | Absence | None]
     settings: type[SidecarSettings] = SidecarSettings
     switch: str | None = None
+    # Further annotations that it reads, of a pod or its Namespace.
+    other_annotations: tuple[str, ...] = ()
     annotations: dict[Slot, str] = {}
     # Any one size annotation discards all of the defaults.
     all_or_nothing: bool = False
@@ -73,11 +79,18 @@ class Injector(Struct, frozen=True, kw_only=True):
     # The scratch volumes to look for where the sidecar is written out.
     volumes: tuple[str, ...] = ()
 
+    @property
+    def read_annotations(self) -> set[str]:
+        switch = [self.switch] if self.switch else []
+        return {*switch, *self.annotations.values(), *self.other_annotations}
+
     def annotated(self, pod: Pod) -> Sizes:
-        present = pod.annotations
-        keys = ((slot, key) for slot, key in self.annotations.items() if key in present)
-        found = ((slot, size_at(pod.annotation(key), "annotation")) for slot, key in keys)
-        return {slot: size for slot, size in found if size}
+        sizes = {}
+        for slot, key in self.annotations.items():
+            size = size_at(pod.annotation(key), "annotation") if key in pod.annotations else None
+            if size:
+                sizes[slot] = replace(size, strength=Strength.OWNER)
+        return sizes
 
     def cleared(self, pod: Pod) -> set[Slot]:
         present = pod.annotations if self.empty_is_none else {}

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from postrender.kube import quantity
-from postrender.kube.requirements import SECTIONS, Size, Slot
+from postrender.kube.requirements import SECTIONS, Size, Slot, Strength
 
 Amount: TypeAlias = (
     Annotated[str | int | float | None, Meta(description="A quantity, or null for none.")]
@@ -48,7 +48,9 @@ class SidecarSettings(Section, frozen=True):
     def sizes(self) -> dict[Slot, Size | None]:
         """The configured sizes. None asks for no value, where a missing slot asks for nothing."""
         return {
-            slot: None if text is None else Size(quantity.known(text), "config")
+            slot: None
+            if text is None
+            else Size(quantity.known(text), "config", strength=Strength.CONFIG)
             for slot, text in self.resources.given().items()
         }
 

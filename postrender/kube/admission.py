@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from postrender.kube.cluster import LIMIT_RANGE, RESOURCE_QUOTA, Cluster
+from postrender.kube.cluster import Cluster
+from postrender.kube.kinds.surroundings import LIMIT_RANGE, RESOURCE_QUOTA
 from postrender.kube.objects import Object
 from postrender.kube.pods import Pod
 from postrender.kube.quantity import from_milli
@@ -23,7 +24,7 @@ from postrender.kube.requirements import (
 )
 from postrender.kube.scheduling import (
     COMPUTE,
-    Running,
+    FinalContainer,
     defaulted_budget,
     demand,
     pod_budget,
@@ -35,14 +36,15 @@ from postrender.yamltext import Place
 class Refusal(Struct, frozen=True):
     code: str
     reason: str
+    topic: tuple[str, str] | None = None
 
 
 def is_constrained(pod: Pod, cluster: Cluster) -> bool:
     """Whether one container's size can get the pod refused for a reason outside that container."""
-    return bool(cluster.beside(pod.owner, LIMIT_RANGE) or pod_budget(pod, cluster))
+    return bool(cluster.within(pod.owner.namespace, LIMIT_RANGE) or pod_budget(pod, cluster))
 
 
-def refusals(pod: Pod, containers: Sequence[Running], cluster: Cluster) -> Iterator[Refusal]:
+def refusals(pod: Pod, containers: Sequence[FinalContainer], cluster: Cluster) -> Iterator[Refusal]:
     """All but the quotas: filling in sizes can only help with those."""
     budget = pod_budget(pod, cluster)
     for container in containers:
@@ -50,7 +52,11 @@ def refusals(pod: Pod, containers: Sequence[Running], cluster: Cluster) -> Itera
             ranged = not any(conflicts(container.sizes))
             cause = ", which a LimitRange gives it" if ranged else ""
             code = "limit-range" if ranged else "request-above-limit"
-            yield Refusal(code, f"in container {container.name}, {conflict}{cause}")
+            yield Refusal(
+                code,
+                f"in container {container.name}, {conflict}{cause}",
+                (container.name, conflict.resource),
+            )
     for reason in budget_faults(budget, containers):
         yield Refusal("over-pod-budget", reason)
     for limit_range, item in _range_items(pod, cluster):
@@ -58,13 +64,15 @@ def refusals(pod: Pod, containers: Sequence[Running], cluster: Cluster) -> Itera
             yield Refusal("limit-range", f"{reason} of LimitRange {limit_range.name}")
 
 
-def quota_refusals(pod: Pod, containers: Sequence[Running], cluster: Cluster) -> Iterator[Refusal]:
-    for quota in cluster.beside(pod.owner, RESOURCE_QUOTA):
+def quota_refusals(
+    pod: Pod, containers: Sequence[FinalContainer], cluster: Cluster
+) -> Iterator[Refusal]:
+    for quota in cluster.within(pod.owner.namespace, RESOURCE_QUOTA):
         if not pod_budget(pod, cluster) and _in_scope(quota, pod, containers):
             yield from _quota_faults(quota, containers)
 
 
-def budget_faults(budget: Sizes, containers: Sequence[Running]) -> Iterator[str]:
+def budget_faults(budget: Sizes, containers: Sequence[FinalContainer]) -> Iterator[str]:
     for conflict in conflicts(budget):
         yield f"in the pod-level budget, {conflict}"
     for slot, size in defaulted_budget(budget, containers).items():
@@ -99,7 +107,7 @@ def range_defaults(pod: Pod, cluster: Cluster) -> Sizes:
 
 
 def _range_items(pod: Pod, cluster: Cluster) -> Iterator[tuple[Object, Place]]:
-    for limit_range in cluster.beside(pod.owner, LIMIT_RANGE):
+    for limit_range in cluster.within(pod.owner.namespace, LIMIT_RANGE):
         for item in limit_range.place.at("spec", "limits").items:
             yield limit_range, item
 
@@ -109,7 +117,9 @@ def _bounds(item: Place, field: str) -> dict[str, Size]:
     return {name: size for name, size in found.items() if size}
 
 
-def _range_faults(item: Place, containers: Sequence[Running], budget: Sizes) -> Iterator[str]:
+def _range_faults(
+    item: Place, containers: Sequence[FinalContainer], budget: Sizes
+) -> Iterator[str]:
     subjects: dict[str, Sizes] = {}
     if (item / "type").value == "Container":
         subjects = {f"container {container.name}": container.effective for container in containers}
@@ -143,7 +153,7 @@ def _a_limit(limit: Size | None, resource: str) -> str:
     return f"a {resource} limit of {limit}" if limit else f"no {resource} limit"
 
 
-def _in_scope(quota: Object, pod: Pod, containers: Sequence[Running]) -> bool:
+def _in_scope(quota: Object, pod: Pod, containers: Sequence[FinalContainer]) -> bool:
     best_effort = qos_class(containers, {}) == "BestEffort"
     deadline = (pod.spec / "activeDeadlineSeconds").value is not None
     priority = (pod.spec / "priorityClassName").text
@@ -166,7 +176,7 @@ def _in_scope(quota: Object, pod: Pod, containers: Sequence[Running]) -> bool:
     return all(scopes) and all(map(selects, spec.at("scopeSelector", "matchExpressions").items))
 
 
-def _quota_faults(quota: Object, containers: Sequence[Running]) -> Iterator[Refusal]:
+def _quota_faults(quota: Object, containers: Sequence[FinalContainer]) -> Iterator[Refusal]:
     keys = [key.rpartition(".") for key in quota.place.at("spec", "hard").mapping]
     required = dict.fromkeys(
         (section or "requests", resource)

@@ -1,86 +1,61 @@
-"""What the stream shows of the cluster around a pod."""
+"""What surrounds a pod: the stream's objects, laid over the cluster file's."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar, cast
 
-from postrender.kube.objects import GroupKind, Object
-from postrender.yamltext import Path, Place
+from postrender.kube.cluster_file import ClusterFile
+from postrender.kube.kinds.surroundings import CLUSTER_SCOPED, NAMESPACE, GroupKind
+from postrender.kube.objects import Object
+from postrender.kube.versions import Version
 
-NAMESPACE = ("", "Namespace")
-CONFIG_MAP = ("", "ConfigMap")
-LIMIT_RANGE = ("", "LimitRange")
-RESOURCE_QUOTA = ("", "ResourceQuota")
-DISRUPTION_BUDGET = ("policy", "PodDisruptionBudget")
-KNATIVE_SERVING = ("operator.knative.dev", "KnativeServing")
-HPA = ("autoscaling", "HorizontalPodAutoscaler")
-VPA = ("autoscaling.k8s.io", "VerticalPodAutoscaler")
-TORTOISE = ("autoscaling.mercari.com", "Tortoise")
-
-KNATIVE_MAPS = ("config-deployment", "config-features", "config-defaults", "config-observability")
-
-_TARGET_REFERENCES: dict[GroupKind, Path] = {
-    HPA: ("spec", "scaleTargetRef"),
-    VPA: ("spec", "targetRef"),
-    TORTOISE: ("spec", "targetRefs", "scaleTargetRef"),
-}
-CONSULTED_BY_RULES = {NAMESPACE, LIMIT_RANGE, KNATIVE_SERVING, *_TARGET_REFERENCES}
-CONSULTED_BY_REPORTS = {RESOURCE_QUOTA, DISRUPTION_BUDGET}
+Answer = TypeVar("Answer")
 
 
 class Cluster:
-    def __init__(self, objects: Iterable[Object], version: tuple[int, int] | None) -> None:
+    """Lists of objects are in the order of their names, whatever the order of the documents."""
+
+    def __init__(
+        self, objects: Iterable[Object], file: ClusterFile, version: Version | None
+    ) -> None:
+        self.file = file
         self.version = version
-        self.namespaces: dict[str | None, Object] = {}
-        self.knative_configs: list[Object] = []
-        self._in_namespace: dict[tuple[GroupKind, str | None], list[Object]] = defaultdict(list)
-        self._by_target: dict[tuple[str | None, ...], list[Object]] = defaultdict(list)
+        self._in_stream: dict[GroupKind, dict[str | None, list[Object]]] = defaultdict(dict)
+        self._answers: dict[tuple[Hashable, ...], object] = {}
         for found in objects:
-            kind = found.group, found.kind
-            if kind == NAMESPACE:
-                self.namespaces[found.name] = found
-            elif kind == KNATIVE_SERVING or (kind == CONFIG_MAP and _is_knatives(found)):
-                self.knative_configs.append(found)
-            elif kind in _TARGET_REFERENCES:
-                target = found.place.at(*_TARGET_REFERENCES[kind]).texts
-                key = found.namespace, target.get("kind"), target.get("name")
-                self._by_target[key].append(found)
-            else:
-                self._in_namespace[kind, found.namespace].append(found)
+            # --namespace gives one to a Namespace too.
+            namespace = None if found.group_kind in CLUSTER_SCOPED else found.namespace
+            self._in_stream[found.group_kind].setdefault(namespace, []).append(found)
 
-    def beside(self, neighbour: Object, kind: GroupKind) -> list[Object]:
-        """The objects of a kind in another's namespace."""
-        return self._in_namespace.get((kind, neighbour.namespace), [])
+    def remember(self, question: Callable[..., Answer], *arguments: Hashable) -> Answer:
+        """`question(cluster, *arguments)`, worked out once for all the pods that ask."""
+        key = (question, *arguments)
+        if key not in self._answers:
+            self._answers[key] = question(self, *arguments)
+        return cast(Answer, self._answers[key])
 
-    def autoscalers_of(self, target: Object) -> list[Object]:
-        candidates = self._by_target.get((target.namespace, target.kind, target.name), [])
-        return [found for found in candidates if _target_group(found) in (None, target.group)]
+    def within(self, namespace: str | None, kind: GroupKind) -> list[Object]:
+        in_stream = self._in_stream[kind].get(namespace, [])
+        replaced = {found.name for found in in_stream}
+        in_file = [
+            found for found in self.file.within(namespace, kind) if found.name not in replaced
+        ]
+        return sorted(in_stream + in_file, key=lambda found: found.name)
 
-    def knative_config(self, name: str) -> Place | None:
-        """The entries of one of Knative's ConfigMaps. A KnativeServing overwrites the map."""
-        by_strength = sorted(self.knative_configs, key=lambda found: found.kind == "ConfigMap")
-        places = (knative_entries(found, name) for found in by_strength)
-        return next((place for place in places if place and place.mapping), None)
+    def everywhere(self, kind: GroupKind) -> list[Object]:
+        namespaces = {*self._in_stream[kind], *self.file.namespaces_with(kind)}
+        ordered = sorted(namespaces, key=lambda namespace: namespace or "")
+        return [found for namespace in ordered for found in self.within(namespace, kind)]
 
+    def stream_namespaces_with(self, kind: GroupKind) -> set[str | None]:
+        return set(self._in_stream[kind])
 
-def knative_entries(holder: Object, name: str) -> Place | None:
-    """Where an object keeps, or would keep, the entries of the Knative ConfigMap of that name."""
-    if holder.kind == "ConfigMap":
-        return holder.place / "data" if holder.name == name else None
-    # knative/operator b4f2c25: with both spellings, the short one is ignored.
-    config = holder.place.at("spec", "config")
-    return config / (name if name in config.mapping else name.removeprefix("config-"))
+    def get(self, kind: GroupKind, namespace: str | None, name: str) -> Object | None:
+        in_stream = self.remember(Cluster._by_name, kind, namespace)
+        return in_stream.get(name) or self.file.get(kind, namespace, name)
 
+    def namespace(self, name: str | None) -> Object | None:
+        return self.get(NAMESPACE, None, name) if name else None
 
-def _is_knatives(config_map: Object) -> bool:
-    """The names are common words, so it takes one more sign."""
-    if config_map.name not in KNATIVE_MAPS:
-        return False
-    labels, keys = config_map.labels, (config_map.place / "data").mapping
-    signs = " ".join([config_map.namespace or "", *labels, *labels.values(), *keys]).lower()
-    return any(sign in signs for sign in ("knative", "queue-sidecar", "queuesidecar", "queueproxy"))
-
-
-def _target_group(autoscaler: Object) -> str | None:
-    reference = autoscaler.place.at(*_TARGET_REFERENCES[autoscaler.group, autoscaler.kind])
-    group, slash, _ = ((reference / "apiVersion").text or "").rpartition("/")
-    return group if slash and group != "extensions" else None
+    def _by_name(self, kind: GroupKind, namespace: str | None) -> dict[str, Object]:
+        return {found.name: found for found in self._in_stream[kind].get(namespace, ())}

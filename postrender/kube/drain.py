@@ -7,9 +7,11 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from postrender.kube.cluster import DISRUPTION_BUDGET, Cluster
+from postrender.kube.cluster import Cluster
+from postrender.kube.kinds.surroundings import DISRUPTION_BUDGET
 from postrender.kube.objects import Object
 from postrender.kube.pods import Pod
+from postrender.kube.selectors import Selector
 from postrender.kube.volumes import AUTOSCALER_PREFIX, EVICTABLE_VOLUMES, SAFE_TO_EVICT, Volume
 from postrender.yamltext import Place
 
@@ -22,7 +24,9 @@ class Verdict(Struct, frozen=True):
 def verdict(pod: Pod, volumes: Iterable[Volume], replicas: int, cluster: Cluster) -> Verdict:
     annotations = pod.annotations
     safe = annotations.get(SAFE_TO_EVICT)
-    budgets = [b for b in cluster.beside(pod.owner, DISRUPTION_BUDGET) if _selects(b, pod.labels)]
+    budgets = [
+        b for b in cluster.within(pod.owner.namespace, DISRUPTION_BUDGET) if _selects(b, pod.labels)
+    ]
     listed = annotations.get(EVICTABLE_VOLUMES, "").split(",")
     pinning = list(dict.fromkeys(v.name for v in volumes if v.pins and v.name not in listed))
     if pod.life == "daemon" or annotations.get(AUTOSCALER_PREFIX + "daemonset-pod") == "true":
@@ -51,18 +55,7 @@ def verdict(pod: Pod, volumes: Iterable[Volume], replicas: int, cluster: Cluster
 
 def _selects(budget: Object, labels: dict[str, str]) -> bool:
     selector = budget.place.at("spec", "selector")
-
-    def holds(term: Place) -> bool:
-        label = labels.get((term / "key").text or "")
-        listed = label is not None and label in [value.text for value in (term / "values").items]
-        verdicts = {"In": listed, "NotIn": not listed, "Exists": label is not None}
-        return verdicts.get((term / "operator").text or "", label is None)
-
-    return (
-        selector.value is not None
-        and (selector / "matchLabels").texts.items() <= labels.items()
-        and all(map(holds, (selector / "matchExpressions").items))
-    )
+    return selector.value is not None and Selector.at(selector).selects(labels)
 
 
 def _allows_no_disruption(spec: Place, replicas: int) -> bool:

@@ -9,34 +9,32 @@ from msgspec.structs import replace
 
 from postrender.kube.kinds import Kind, Life, Template
 from postrender.kube.objects import Object
+from postrender.kube.requirements import Sizes, sizes_at
 from postrender.yamltext import Place, as_text
 
 Value = TypeVar("Value")
 
-KSERVE_MODE = "serving.kserve.io/deploymentMode"
-KSERVE_CONTAINER = "kserve-container"
-# The keys under which a KServe component inlines its main container (kserve 0.20, v1beta1).
-_KSERVE_MODELS = (
-    *("model", "sklearn", "xgboost", "tensorflow", "pytorch", "triton", "onnx", "huggingface"),
-    *("pmml", "lightgbm", "paddle", "art"),
-)
 
+class Lifetime(Struct, frozen=True, kw_only=True):
+    """When a container runs. A native sidecar is an init container that keeps running."""
 
-class Container(Struct, frozen=True):
-    """A container of the manifest. A native sidecar is an init container that keeps running."""
-
-    name: str
-    place: Place
     init: bool = False
     native: bool = False
 
     @property
-    def resources(self) -> Place:
-        return self.place / "resources"
-
-    @property
     def long_running(self) -> bool:
         return self.native or not self.init
+
+
+class Container(Lifetime, frozen=True):
+    """A container of the manifest."""
+
+    name: str
+    place: Place
+
+    @property
+    def resources(self) -> Place:
+        return self.place / "resources"
 
 
 def _kept_until_an_edit(read: "Callable[[Pod], Value]") -> "Callable[[Pod], Value]":
@@ -44,7 +42,8 @@ def _kept_until_an_edit(read: "Callable[[Pod], Value]") -> "Callable[[Pod], Valu
 
     def kept(pod: "Pod") -> Value:
         edits = pod.place.document.edits
-        if (entry := pod.kept.get(read)) is None or entry[0] != edits:
+        entry = pod.kept.get(read)
+        if entry is None or entry[0] != edits:
             entry = pod.kept[read] = edits, read(pod)
         return cast(Value, entry[1])
 
@@ -65,6 +64,10 @@ class Pod:
         self._layers = [self.metadata]
         if template.inherits:
             self._layers.append(self.field(template.inherits))
+
+    def as_read(self) -> "Pod":
+        owner = self.owner.as_read()
+        return Pod(owner, self.kind, self.template, Place(owner.place.document, self.place.path))
 
     def field(self, path: str) -> Place:
         """Resolve a path from the table of kinds; `[]` is the item that this pod is in."""
@@ -115,52 +118,44 @@ class Pod:
         return (self.spec / "hostNetwork").value is True
 
     @property
-    def revision_name(self) -> str | None:
-        return (self.metadata / "name").text if self.template.platform == "knative" else None
+    def is_frozen(self) -> bool:
+        return self.template.frozen_by_name and bool((self.metadata / "name").text)
+
+    @property
+    def shorthand_sizes(self) -> Sizes:
+        """The main container's sizes, as the operator's own field gives them."""
+        path = self.template.sized_by
+        return sizes_at(self.field(path)) if path else {}
 
     @property
     @_kept_until_an_edit
     def containers(self) -> list[Container]:
         """Init containers first, then the others, each in its order."""
-        found = [
-            Container(_name(fields), place, True, fields.get("restartPolicy") == "Always")
-            for place in (self.spec / "initContainers").items
-            if (fields := place.mapping)
-        ]
-        if model := self.model:
-            found.append(Container(KSERVE_CONTAINER, model))
+        found = []
+        for place in (self.spec / "initContainers").items:
+            if fields := place.mapping:
+                native = fields.get("restartPolicy") == "Always"
+                found.append(Container(_name(fields), place, init=True, native=native))
+        if keyed := self.keyed_container:
+            found.append(Container(self.template.container or "", keyed))
         for place in (self.spec / "containers").items:
             if fields := place.mapping:
                 found.append(Container(_name(fields), place))
-        return self._with_default_names(found) if self.template.platform else found
-
-    def _with_default_names(self, containers: list[Container]) -> list[Container]:
-        taken = {container.name for container in containers}
-        several = sum(not container.init for container in containers) > 1
-        named = []
-        for container in containers:
-            name = container.name
-            if not name and self.template.platform == "kserve":
-                name = KSERVE_CONTAINER
-            elif not name and (container.init or several):
-                stem = "init-container" if container.init else "user-container"
-                numbered = (f"{stem}-{number}" for number in range(len(containers) + 1))
-                name = next(free for free in numbered if free not in taken)
-            taken.add(name)
-            named.append(replace(container, name=name or "user-container"))
-        return named
+        if not self.template.default_names:
+            return found
+        names = self.template.default_names(found)
+        return [replace(container, name=name) for container, name in zip(found, names, strict=True)]
 
     def container(self, name: str | None) -> Container | None:
         return next((found for found in self.containers if found.name == name), None)
 
     @property
-    def model(self) -> Place | None:
-        if self.template.pick != "model":
-            return None
-        fields = self.spec.mapping
-        return next(
-            (self.spec / k for k in _KSERVE_MODELS if isinstance(fields.get(k), dict)), None
-        )
+    def keyed_container(self) -> Place | None:
+        """A main container that stands under a key of its own, as a KServe model does."""
+        for key in self.template.container_keys:
+            if isinstance((self.spec / key).value, dict):
+                return self.spec / key
+        return None
 
     @property
     def operator_container_name(self) -> str | None:
@@ -175,7 +170,7 @@ class Pod:
         if pick == "serving" and len(regular) > 1:
             serving = [container for container in regular if (container.place / "ports").items]
             return serving[0] if len(serving) == 1 else None
-        name = KSERVE_CONTAINER if pick == "model" else self.operator_container_name
+        name = self.operator_container_name
         named = next((container for container in regular if container.name == name), None)
         return named or (regular[0] if pick and regular else None)
 
@@ -185,7 +180,7 @@ def _name(container: dict[str, object]) -> str:
 
 
 def pods_of(owner: Object, kind: Kind) -> Iterator[Pod]:
-    if owner.annotations.get(KSERVE_MODE) == "ModelMesh":  # its models run in shared pods
+    if kind.lacks_pods and kind.lacks_pods(owner):
         return
     for template in kind.templates:
         for place in _expand(owner.place, template.path):

@@ -4,6 +4,7 @@ from math import prod
 
 from msgspec import Struct
 
+from postrender.kube.autoscalers import autoscalers_of
 from postrender.kube.cluster import Cluster
 from postrender.kube.pods import Pod
 from postrender.yamltext import Place
@@ -19,12 +20,11 @@ def replicas_of(pod: Pod, cluster: Cluster) -> Replicas:
         return Replicas(1)
     if pod.life == "daemon":
         return Replicas(1, "a DaemonSet counts as one pod, as the number of nodes is not known")
-    for autoscaler in cluster.autoscalers_of(pod.owner):
-        if autoscaler.kind == "HorizontalPodAutoscaler":
+    for autoscaler, kind in autoscalers_of(pod.owner, cluster):
+        if kind.scales == "replicas":
             least = _whole(autoscaler.place.at("spec", "minReplicas"))
             return Replicas(least or 1, "an autoscaled workload counts at its minimum")
-    if pod.template.platform:
-        keys = ("autoscaling.knative.dev/min-scale", "autoscaling.knative.dev/minScale")
+    if keys := pod.template.floor_annotations:
         floors = (*map(pod.annotation, keys), *map(pod.field, pod.template.count))
         least = max(_whole(floor) or 1 for floor in floors)
         return Replicas(least, "an autoscaled workload counts at its minimum, and at least as one")

@@ -1,12 +1,14 @@
 """A `resources` block: its sizes, and what the API server would refuse in it."""
 
 from collections.abc import Container, Iterator, Mapping
+from enum import IntEnum
 from typing import TypeAlias
 
 from msgspec import Struct
 
 from postrender.kube import quantity
 from postrender.kube.quantity import Quantity
+from postrender.kube.warn import Warn
 from postrender.messages import Error, Location
 from postrender.yamltext import Place
 
@@ -19,12 +21,22 @@ STORAGE_REQUEST, STORAGE_LIMIT = ("requests", "ephemeral-storage"), ("limits", "
 SLOTS = (CPU_REQUEST, MEMORY_REQUEST, CPU_LIMIT, MEMORY_LIMIT, STORAGE_REQUEST, STORAGE_LIMIT)
 
 
+class Strength(IntEnum):
+    """Of a request and a limit that cross, the weaker one gives way."""
+
+    UPSTREAM = 0
+    CONFIG = 1
+    OWNER = 2
+
+
 class Size(Struct, frozen=True):
-    """A quantity and where it comes from. One with no place is a default that we can't see."""
+    """A quantity, and its `origin` in words. An `assumed` one is a default that we can't see."""
 
     quantity: Quantity
-    source: str
+    origin: str
     place: Place | None = None
+    strength: Strength = Strength.UPSTREAM
+    assumed: bool = False
 
     @property
     def milli(self) -> int:
@@ -37,19 +49,35 @@ class Size(Struct, frozen=True):
 Sizes: TypeAlias = dict[Slot, Size]
 
 
-class Fault(Struct, frozen=True):
-    code: str
-    message: str
-    place: Place
+class Conflict(Struct, frozen=True):
+    """Why the API server would refuse a container's sizes for one resource."""
+
+    resource: str
+    reason: str
+
+    def __str__(self) -> str:
+        return self.reason
 
 
-def by_slot(*values: str | None) -> dict[Slot, str]:
-    """For tables: values in the order of SLOTS. Trailing ones may be left out."""
-    return {slot: value for slot, value in zip(SLOTS, values, strict=False) if value}
+_SLOT_OF = {
+    "cpu": CPU_REQUEST,
+    "memory": MEMORY_REQUEST,
+    "cpu_limit": CPU_LIMIT,
+    "memory_limit": MEMORY_LIMIT,
+    "storage": STORAGE_REQUEST,
+    "storage_limit": STORAGE_LIMIT,
+}
 
 
-def defaults(source: str, *quantities: str | None) -> Sizes:
-    return {slot: Size(quantity.known(q), source) for slot, q in by_slot(*quantities).items()}
+def by_slot(prefix: str = "", **values: str) -> dict[Slot, str]:
+    """For tables. `cpu`, `memory` and `storage` are requests, and with `_limit` limits."""
+    return {_SLOT_OF[name]: prefix + value for name, value in values.items()}
+
+
+def defaults(origin: str, **quantities: str) -> Sizes:
+    """Shipped sizes, named as for `by_slot`."""
+    texts = by_slot("", **quantities).items()
+    return {slot: Size(quantity.known(text), origin, assumed=True) for slot, text in texts}
 
 
 def slot_name(slot: Slot) -> str:
@@ -61,36 +89,36 @@ def request_and_limit(sizes: Sizes, resource: str) -> tuple[Size | None, Size | 
     return sizes.get(("requests", resource)), sizes.get(("limits", resource))
 
 
-def size_at(place: Place, source: str = "manifest", *, trim: bool = False) -> Size | None:
+def size_at(place: Place, origin: str = "manifest", *, trim: bool = False) -> Size | None:
     text = place.text or ""
     try:
         parsed = quantity.parse(text.strip() if trim else text)
     except quantity.AbsurdQuantity as absurd:
         at = Location(file=place.document.file, line=place.line)
         raise Error("past-limit", str(absurd), "Write a real size, such as 256Mi", at) from None
-    return Size(parsed, source, place) if parsed else None
+    return Size(parsed, origin, place) if parsed else None
 
 
 def sizes_at(block: Place) -> Sizes:
     return inspect(block)[0]
 
 
-def sizes_under(entries: Place, keys: Mapping[Slot, str], source: str) -> Sizes:
+def sizes_under(entries: Place, keys: Mapping[Slot, str], origin: str) -> Sizes:
     """Sizes that are kept under flat keys, as in annotations and ConfigMaps."""
     present = entries.mapping
-    found = ((slot, size_at(entries / key, source)) for slot, key in keys.items() if key in present)
+    found = ((slot, size_at(entries / key, origin)) for slot, key in keys.items() if key in present)
     return {slot: size for slot, size in found if size}
 
 
 def inspect(
     block: Place, section: str | None = None, ignoring: Container[Place] = ()
-) -> tuple[Sizes, list[Fault]]:
+) -> tuple[Sizes, list[Warn]]:
     """The valid sizes and the faults of a `resources` block, or of one section of a block."""
     sizes: Sizes = {}
-    faults: list[Fault] = []
+    faults: list[Warn] = []
     value = block.value
     if not isinstance(value, dict):
-        wrong = Fault("wrong-type", f"`{block.key}` is not a mapping", block)
+        wrong = Warn("wrong-type", f"`{block.key}` is not a mapping", block)
         return sizes, [] if value is None else [wrong]
     for key, entry in value.items():
         place = block / key
@@ -101,13 +129,13 @@ def inspect(
             sizes |= section_sizes
             faults += section_faults
         elif section is None or not _is_resource(key):
-            faults.append(Fault("foreign-key", f"`{key}` does not belong in `{block.key}`", place))
+            faults.append(Warn("foreign-key", f"`{key}` does not belong in `{block.key}`", place))
         elif (size := size_at(place, trim=True)) and size.milli >= 0:
             sizes[section, key] = size
         elif entry is not None:
             shown = "" if place.text is None else f" `{place.text}`"
             message = f"the {slot_name((section, key))}{shown} is not a valid quantity"
-            faults.append(Fault("bad-quantity", message, place))
+            faults.append(Warn("bad-quantity", message, place))
     return sizes, faults
 
 
@@ -120,21 +148,21 @@ def is_exact(resource: str) -> bool:
     return resource.startswith("hugepages-") or "/" in resource
 
 
-def conflicts(sizes: Mapping[Slot, Size]) -> Iterator[str]:
-    """Why the API server would refuse a container of these sizes."""
-    for (section, resource), size in sizes.items():
+def conflicts(sizes: Mapping[Slot, Size]) -> Iterator[Conflict]:
+    for slot, size in sizes.items():
+        section, resource = slot
         limit = sizes.get(("limits", resource))
         if "/" in resource and size.milli % 1000:
-            yield f"the {slot_name((section, resource))} {size} is not a whole number"
+            yield Conflict(resource, f"the {slot_name(slot)} {size} is not a whole number")
         elif section != "requests":
             continue
         elif limit and size.milli > limit.milli:
-            yield f"the {resource} request {size} is above its limit {limit}"
+            yield Conflict(resource, f"the {resource} request {size} is above its limit {limit}")
         elif is_exact(resource) and (limit is None or limit.milli != size.milli):
-            yield f"the {resource} request {size} needs a limit equal to it"
+            yield Conflict(resource, f"the {resource} request {size} needs a limit equal to it")
     resources = {resource for _, resource in sizes}
     if any(r.startswith("hugepages-") for r in resources) and not resources & {"cpu", "memory"}:
-        yield "huge pages need a cpu or memory size beside them"
+        yield Conflict("hugepages", "huge pages need a cpu or memory size beside them")
 
 
 def with_implied_requests(sizes: Sizes) -> Sizes:

@@ -5,11 +5,10 @@ Source: Kubernetes 1.34, component-helpers/resource and pkg/apis/core/helper/qos
 
 from collections.abc import Iterable, Sequence
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from postrender.kube.cluster import Cluster
-from postrender.kube.pods import Pod
+from postrender.kube.pods import Lifetime, Pod
 from postrender.kube.quantity import from_milli
 from postrender.kube.requirements import Size, Sizes, Slot, sizes_at, with_implied_requests
 
@@ -17,20 +16,14 @@ POD_BUDGETS_SINCE = (1, 34)
 COMPUTE = ("cpu", "memory")
 
 
-class Running(Struct, frozen=True):
+class FinalContainer(Lifetime, frozen=True):
     """A container of the final pod. `sizes` are as written; `floor` is what a LimitRange adds."""
 
     name: str
     sizes: Sizes
-    init: bool = False
-    native: bool = False
     injected: bool = False
     sidecar: bool = False
     floor: Sizes = {}
-
-    @property
-    def long_running(self) -> bool:
-        return self.native or not self.init
 
     @property
     def effective(self) -> Sizes:
@@ -41,12 +34,15 @@ class Running(Struct, frozen=True):
         return size.milli if size else 0
 
 
-def as_written(pod: Pod) -> list[Running]:
+def as_written(pod: Pod) -> list[FinalContainer]:
     """The manifest's own containers, before any operator or injector."""
-    return [Running(c.name, sizes_at(c.resources), c.init, c.native) for c in pod.containers]
+    return [
+        FinalContainer(c.name, sizes_at(c.resources), init=c.init, native=c.native)
+        for c in pod.containers
+    ]
 
 
-def demand(containers: Iterable[Running], slot: Slot) -> int:
+def demand(containers: Iterable[FinalContainer], slot: Slot) -> int:
     """The most that the containers need at one time: at the end, or during some init container."""
     running = peak = 0
     for container in sorted(containers, key=lambda container: not container.init):
@@ -60,12 +56,12 @@ def demand(containers: Iterable[Running], slot: Slot) -> int:
 def pod_budget(pod: Pod, cluster: Cluster) -> Sizes:
     """The pod-level `resources`, unless the cluster or the operator is known to drop them."""
     too_old = cluster.version is not None and cluster.version < POD_BUDGETS_SINCE
-    if too_old or pod.template.platform == "knative" or pod.template.own_resources:
+    if too_old or not pod.template.passes_budget or pod.template.own_resources:
         return {}
     return sizes_at(pod.spec / "resources")
 
 
-def defaulted_budget(budget: Sizes, containers: Sequence[Running]) -> Sizes:
+def defaulted_budget(budget: Sizes, containers: Sequence[FinalContainer]) -> Sizes:
     """With a pod limit, the API server fills in the pod's requests, before any admission step."""
     if not any(section == "limits" for section, _ in budget):
         return budget
@@ -78,7 +74,7 @@ def defaulted_budget(budget: Sizes, containers: Sequence[Running]) -> Sizes:
     return with_implied_requests(budget) | sums | budget
 
 
-def pod_total(containers: Sequence[Running], budget: Sizes, slot: Slot) -> int | None:
+def pod_total(containers: Sequence[FinalContainer], budget: Sizes, slot: Slot) -> int | None:
     """A request as the scheduler counts it, or a limit; None if a container has no limit."""
     if size := defaulted_budget(budget, containers).get(slot):
         return size.milli
@@ -86,7 +82,7 @@ def pod_total(containers: Sequence[Running], budget: Sizes, slot: Slot) -> int |
     return None if unlimited else demand(containers, slot)
 
 
-def qos_class(containers: Sequence[Running], budget: Sizes) -> str:
+def qos_class(containers: Sequence[FinalContainer], budget: Sizes) -> str:
     blocks = [container.effective for container in containers]
     if any(resource in COMPUTE for _, resource in budget):
         blocks = [defaulted_budget(budget, containers)]

@@ -41,7 +41,7 @@ def own_volumes(pod: Pod) -> list[Volume]:
     written = {as_text(entry.get("name")): entry for entry in entries}
     volumes = [local_volume(name, source) for name, source in written.items() if name]
     added = [name.replace("{name}", pod.owner.name) for name in pod.template.volumes]
-    storage = (pod.spec / "storage").mapping if pod.template.inline else {}
-    if storage and storage.get("emptyDir") is None:  # the Prometheus operator claims one instead
+    storage = pod.field(pod.template.storage).mapping if pod.template.storage else {}
+    if storage and storage.get("emptyDir") is None:
         added = []
     return [*filter(None, volumes), *(Volume(name) for name in added if name not in written)]

@@ -1,1 +1,1 @@
-"""The read-only commands. They show what a run did, and hold no rule of their own."""
+"""What a run did, as text for people and for programs."""

@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
-from functools import cache
 
-from postrender.engine.run import Run
+from postrender.engine import Observer, Written
+from postrender.kube.kinds.surroundings import is_secret
 from postrender.kube.objects import Object, objects_in
 from postrender.messages import Change, printable
 from postrender.yamltext import Document, Path
@@ -14,25 +14,38 @@ from postrender.yamltext import Document, Path
 _COLOURS = {"--- ": "1", "+++ ": "1", "# ": "33", "@@ ": "36", "-": "31", "+": "32"}
 
 
-def unified_diff(run: Run, *, colour: bool) -> str:
-    changed: dict[Object, list[Change]] = defaultdict(list)
-    for change, subject, _ in run.journal.edits:
-        changed[subject].append(change)
-    order = {document: index for index, document in run.stream.documents()}
-    rewritten = cache(lambda document: Document(run.written(document)))
-    secrets = cache(_aliasable_secrets)
+class Diffs(Observer):
+    def __init__(self) -> None:
+        # The lines for each changed object, by its file and its line there.
+        self.objects: dict[str | None, list[tuple[int, list[str]]]] = defaultdict(list)
 
-    lines: list[str] = []
-    for subject in sorted(changed, key=lambda o: (order[o.place.document], o.place.line)):
-        document, path = subject.place.document, subject.place.path
-        title = f"{subject} ({subject.template})" if subject.template else str(subject)
-        lines += (f"# {printable(f'{c.rule}: {c.reason}')}" for c in changed[subject])
-        lines += f"--- {printable(title)}", f"+++ {printable(title)}"
-        first_line, before = _own_lines(document, path)
-        for line in _hunks(before, _own_lines(rewritten(document), path)[1], first_line):
-            lines.append(secrets(document).sub("(secret)", line))
-        lines.append("")
+    def document(self, written: Written) -> None:
+        changed: dict[Object, list[Change]] = defaultdict(list)
+        for applied in written.edits:
+            changed[applied.subject].append(applied.change)
+        document, rewritten = written.document, Document(written.text)
+        secrets = _aliasable_secrets(document)
+        for subject, changes in changed.items():
+            title = printable(_title(subject, changes[0]))
+            lines = [f"# {printable(f'{change.rule}: {change.reason}')}" for change in changes]
+            lines += f"--- {title}", f"+++ {title}"
+            first_line, before = _own_lines(document, subject.place.path)
+            _, after = _own_lines(rewritten, subject.place.path)
+            lines += (secrets.sub("(secret)", line) for line in _hunks(before, after, first_line))
+            self.objects[document.file].append((first_line, [*lines, ""]))
+
+
+def unified_diff(diffs: Iterable[Diffs], *, colour: bool) -> str:
+    lines = []
+    for in_file in (objects for app in diffs for objects in app.objects.values()):
+        for _, own in sorted(in_file, key=lambda entry: entry[0]):
+            lines += own
     return "\n".join(map(_coloured, lines) if colour else lines)
+
+
+def _title(subject: Object, change: Change) -> str:
+    origin = change.file if change.app else subject.chart_file
+    return f"{subject} ({origin})" if origin else str(subject)
 
 
 def _own_lines(document: Document, path: Path) -> tuple[int, list[str]]:
@@ -51,7 +64,7 @@ def _own_lines(document: Document, path: Path) -> tuple[int, list[str]]:
 def _aliasable_secrets(document: Document) -> re.Pattern[str]:
     """In a List, an alias can carry a Secret's value into another object."""
     neighbours = objects_in(document, None) if document.tree.links else []
-    secrets = [found.place for found in neighbours if found.kind == "Secret"]
+    secrets = [found.place for found in neighbours if is_secret(found.kind)]
     values = [
         v for s in secrets for key in ("data", "stringData") for v in (s / key).texts.values()
     ]

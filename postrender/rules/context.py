@@ -1,7 +1,9 @@
 """What a rule may look at besides the pod."""
 
+from functools import cached_property
+
 from postrender.config import Config, Settings
-from postrender.config.matching import Facts
+from postrender.config.matching import Attributes
 from postrender.injectors.forecast import Forecast
 from postrender.kube.cluster import Cluster
 from postrender.kube.objects import Object
@@ -9,28 +11,38 @@ from postrender.kube.pods import Pod
 
 
 class Context:
-    def __init__(self, pod: Pod, config: Config, cluster: Cluster) -> None:
-        self._pod = pod
-        self._config = config
+    def __init__(self, pod: Pod, config: Config, cluster: Cluster, *, checks: bool = False) -> None:
+        """With `checks`, a rule also gives the warnings that only `check` and `explain` show."""
+        self.pod = pod
+        self.config = config
         self.cluster = cluster
+        self.checks = checks
         self.settings = settings_for(config, pod)
-        self.forecast = self.fresh_forecast()
 
-    def fresh_forecast(self) -> Forecast:
-        return Forecast(self._pod, self.cluster, self.settings.sidecar)
+    @cached_property
+    def forecast(self) -> Forecast:
+        return Forecast(self.pod, self.cluster, self.settings.sidecar)
+
+    def forget_forecast(self) -> None:
+        """After an undo, who injects what is decided anew."""
+        vars(self).pop("forecast", None)
 
     def settings_with(self, other: Object) -> Settings:
         """The settings where an override may match either the pod or an object that targets it."""
-        return settings_for(self._config, self._pod, other)
+        return settings_for(self.config, self.pod, other)
+
+    def ignored(self, about: Object | None) -> tuple[str, ...]:
+        """For the engine: the codes to silence, of the pod or of an object that targets it."""
+        return (self.settings_with(about) if about else self.settings).ignore
 
 
 def settings_for(config: Config, *subjects: Pod | Object) -> Settings:
-    return config.settings(*map(_facts, subjects if config.has_overrides else ()))
+    return config.settings(*map(_attributes, subjects if config.has_overrides else ()))
 
 
-def _facts(subject: Pod | Object) -> Facts:
+def _attributes(subject: Pod | Object) -> Attributes:
     owner = subject.owner if isinstance(subject, Pod) else subject
-    facts = {"name": [owner.name], "namespace": [owner.namespace or ""], "kind": [owner.kind]}
+    found = {"name": [owner.name], "namespace": [owner.namespace or ""], "kind": [owner.kind]}
     for key, value in (*owner.labels.items(), *subject.labels.items()):
-        facts.setdefault(f"labels.{key}", []).append(value)
-    return facts
+        found.setdefault(f"labels.{key}", []).append(value)
+    return found

@@ -18,4 +18,4 @@ def dead_annotations(pod: Pod, keys: Container[str]) -> Iterator[Warn]:
             # Many charts put the same metadata on both, which does no harm.
             if place.text != (pod.annotations | pod.labels).get(place.key):
                 message = f"`{place.key}` is on the workload, but is only ever read from the pod"
-                yield Warn("dead-annotation", message, "Move it to the pod template", place)
+                yield Warn("dead-annotation", message, place)

@@ -8,12 +8,13 @@ from postrender.kube.volumes import DO_NOT_DISRUPT, EVICTABLE_VOLUMES, SAFE_TO_E
 from postrender.rules.context import Context
 from postrender.rules.dead_annotations import dead_annotations
 from postrender.rules.outcomes import Outcome, Outcomes, Pass, annotate
+from postrender.rules.stamps import EVICTION_STAMPS
 
 _SYSTEM_NAMESPACES = ("kube-system", "kube-public")
 
 
 def stamp(pod: Pod, context: Context) -> Outcomes:
-    yield from dead_annotations(pod, (SAFE_TO_EVICT, EVICTABLE_VOLUMES, DO_NOT_DISRUPT))
+    yield from dead_annotations(pod, EVICTION_STAMPS)
     settings = context.settings.eviction
     if reason := _reason_to_pass(pod, settings):
         yield Pass(reason)

@@ -1,14 +1,34 @@
-"""What a rule can answer: an edit with its reason, a warning, or why it passed."""
+"""What a rule can answer: an edit with its reason, a warning, or why it passed.
+
+A rule is a generator. Each edit is applied before the rule resumes, so it sees its own work. Where
+a guard holds the edits back, the rule runs all the same, for the warnings that stand on their own.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from msgspec import Struct
 
+from postrender.config.model import RuleName
 from postrender.kube.objects import Object
 from postrender.kube.pods import Pod
+from postrender.kube.warn import Warn
 from postrender.rules.context import Context
 from postrender.yamltext import Place
+
+__all__ = [
+    "Edit",
+    "Move",
+    "Operation",
+    "Outcome",
+    "Outcomes",
+    "Pass",
+    "Remove",
+    "Rule",
+    "Set",
+    "Warn",
+    "annotate",
+]
 
 
 class Set(Struct, frozen=True):
@@ -21,11 +41,11 @@ class Set(Struct, frozen=True):
 
 
 class Move(Struct, frozen=True):
-    source: Place
+    start: Place
     target: Place
 
     def apply(self) -> None:
-        self.source.move_to(self.target)
+        self.start.move_to(self.target)
 
 
 class Remove(Struct, frozen=True):
@@ -45,17 +65,8 @@ class Edit(Struct, frozen=True):
     place: Place
     operations: Sequence[Operation]
     about: Object | None = None
-
-
-class Warn(Struct, frozen=True):
-    """`once` is for what is wrong with the config or the stream, and not with this pod."""
-
-    code: str
-    message: str
-    remedy: str
-    place: Place
-    about: Object | None = None
-    once: bool = False
+    # About this edit, and so not given unless it is made.
+    warnings: Sequence[Warn] = ()
 
 
 class Pass(Struct, frozen=True):
@@ -69,14 +80,16 @@ Outcomes: TypeAlias = Iterator[Outcome]
 class Rule(Struct, frozen=True):
     """A rule that `resizes` containers is undone for a pod that it would get refused."""
 
-    name: str
+    name: RuleName
     run: Callable[[Pod, Context], Outcomes]
     resizes: bool = False
 
 
-def annotate(pod: Pod, annotations: Mapping[str, str], reason: str) -> Edit:
+def annotate(
+    pod: Pod, annotations: Mapping[str, str], reason: str, warnings: Sequence[Warn] = ()
+) -> Edit:
     block = pod.metadata / "annotations"
     operations: list[Operation] = [Set(block / key, value) for key, value in annotations.items()]
     if pod.metadata.value is None:
         operations.insert(0, Set(pod.metadata, {}, before="spec"))
-    return Edit(reason, block, operations)
+    return Edit(reason, block, operations, warnings=warnings)

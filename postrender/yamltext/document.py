@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -21,7 +22,11 @@ _BLOCK = 4096  # characters; a line number never takes counting through more, ev
 
 
 class Document:
-    def __init__(self, text: str, file: str | None = None, first_line: int = 1) -> None:
+    def __init__(
+        self, text: str, file: str | None = None, first_line: int = 1, *, locked: bool = False
+    ) -> None:
+        """A `locked` one only informs, as those of a cluster file do, and refuses edits."""
+        self.locked = locked
         self.text = text
         self.file = file
         self.first_line = first_line
@@ -38,6 +43,16 @@ class Document:
     def root(self) -> Any:
         """The data, with the edits so far."""
         return self.tree.root.value
+
+    def as_read(self) -> "Document":
+        """A copy without the edits. What has been parsed is shared, as that never changes."""
+        twin = copy(self)
+        vars(twin).pop("root", None)
+        return twin
+
+    @property
+    def is_edited(self) -> bool:
+        return "root" in vars(self) and self.root is not self.tree.root.value
 
     def check(self) -> None:
         """Raise if the text is broken, at a fraction of the cost of parsing it."""
@@ -92,6 +107,8 @@ class Document:
 
     def draft(self, path: Sequence[Key], child: Key) -> Any:
         """The collection at the path as a private copy, made if need be, fit to hold `child`."""
+        if self.locked:
+            raise TypeError("a locked document can't be edited")
         self.edits += 1
         steps = (*path, child)
         parent = self.root = _draft(self.root, steps[0])
@@ -109,7 +126,7 @@ class Document:
 
     def render(self) -> str:
         """The text with the edits spliced in, once it has been read back as what they intended."""
-        if "root" not in vars(self) or self.root is self.tree.root.value:
+        if not self.is_edited:
             return self.text
         with suppress(ValueError, IndexError):  # the splicer lost its place in the text
             for text in splice(self.text, self.tree, self.root):

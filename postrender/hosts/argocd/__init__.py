@@ -12,7 +12,8 @@ from postrender.config import Layer
 from postrender.files import read_layer, read_source
 from postrender.hosts.argocd.parameters import parse_parameters
 from postrender.hosts.argocd.renderers import render
-from postrender.kube.objects import glance, objects_in
+from postrender.kube.glance import glance
+from postrender.kube.objects import objects_in
 from postrender.messages import Error
 from postrender.yamltext import Document, Source, documents_in
 

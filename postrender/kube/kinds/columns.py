@@ -1,10 +1,16 @@
 """The columns of the table of kinds."""
 
-from typing import Literal, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from msgspec import Struct
 
 from postrender.kube.requirements import Sizes
+
+if TYPE_CHECKING:
+    from postrender.kube.cluster import Cluster
+    from postrender.kube.objects import Object
+    from postrender.kube.pods import Container, Pod
 
 # "managed": the operator decides on eviction itself.
 Life: TypeAlias = Literal["service", "daemon", "job", "bare", "managed"]
@@ -21,13 +27,19 @@ class Template(Struct, frozen=True):
     life: Life = "service"
     # Fields whose product is the number of pods. With none, the number is not known.
     count: tuple[str, ...] = ("replicas",)
+    # It scales by itself. Then `count` and these annotations each give a least number of pods.
+    floor_annotations: tuple[str, ...] = ()
     # The pod's own controller, where it is one that the cluster autoscaler doesn't know.
     controller: str | None = None
 
     # The main container: its name, a field that names it, or the operator's way to pick it.
     container: str | None = None
     container_field: str | None = None
-    pick: Literal["first", "serving", "model"] | None = None
+    pick: Literal["first", "serving"] | None = None
+    # Keys of the spec under which the main container may stand, instead of in `containers`.
+    container_keys: tuple[str, ...] = ()
+    # The names that the containers get, where the operator allows nameless ones.
+    default_names: "Callable[[Sequence[Container]], list[str]] | None" = None
     # The operator lays the template over a pod of its own, so it may lack the main container.
     # Only "by-name" makes it safe to add one.
     overlay: Literal["by-name", "opaque"] | None = None
@@ -39,14 +51,27 @@ class Template(Struct, frozen=True):
     metadata: str | None = None
     # Further annotations and labels that reach the pod, unless its own replace them.
     inherits: str | None = None
-    platform: Literal["knative", "kserve"] | None = None
+    # A template that has a name can't be changed.
+    frozen_by_name: bool = False
+    # Whether a pod-level `resources` reaches the pod.
+    passes_budget: bool = True
+
+    # Whether Knative runs it: always, or if this says so, given the mode of those that name none.
+    serverless: "bool | Callable[[Pod, str], bool]" = False
+    fetches_model: bool = False
 
     # The operator's own field for the main container's size, and its sizes when nothing is set.
     sized_by: str | None = None
     defaults: Sizes = {}
+    # The main container's final sizes, where the operator does more than fill in each gap.
+    main_sizes: "Callable[[Pod, Container | None, Cluster], Sizes] | None" = None
+    # An init container with no sizes gets the main container's.
+    init_inherits_sizes: bool = False
     # Containers, and disk-backed local volumes, that the operator adds. {name} is the object's.
     companions: dict[str, Sizes] = {}
     volumes: tuple[str, ...] = ()
+    # A field that turns those volumes into claims, unless it asks for an emptyDir.
+    storage: str | None = None
 
     @property
     def own_resources(self) -> bool:
@@ -58,20 +83,18 @@ class Kind(Struct, frozen=True):
     group: str
     kind: str
     templates: tuple[Template, ...]
-    source: str
-
-    @property
-    def built_in(self) -> bool:
-        return self.group in ("", "apps", "batch")
-
-    @property
-    def is_eck(self) -> bool:
-        return self.group.endswith(".k8s.elastic.co")
+    upstream: str
+    # Kubernetes itself defines it, so a field that it doesn't know is surely dropped.
+    built_in: bool = False
+    # What comes of a changed template in an object that exists.
+    update: Literal["applied", "refused"] = "applied"
+    # Whether this object has no pods of its own, though its kind does.
+    lacks_pods: "Callable[[Object], bool] | None" = None
 
 
-def rows(source: str, group: str, kinds: str, *templates: Template) -> list[Kind]:
+def rows(upstream: str, group: str, kinds: str, *templates: Template, **columns: Any) -> list[Kind]:
     """A row for each of the kinds, which are separated by spaces."""
-    return [Kind(group, kind, templates, source) for kind in kinds.split()]
+    return [Kind(group, kind, templates, upstream, **columns) for kind in kinds.split()]
 
 
 def job(path: str, *count: str) -> Template:

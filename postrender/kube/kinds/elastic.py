@@ -1,12 +1,46 @@
 """Elastic Cloud on Kubernetes. The lists of volumes leave out those that depend on settings."""
 
+from typing import TYPE_CHECKING
+
 from msgspec.structs import replace
 
 from postrender.kube.kinds.columns import Kind, Template
-from postrender.kube.requirements import defaults
+from postrender.kube.requirements import SECTIONS, Sizes, defaults, sizes_at
+
+if TYPE_CHECKING:
+    from postrender.kube.cluster import Cluster
+    from postrender.kube.pods import Container, Pod
 
 
-def _pod(container: str | None, sizes: tuple[str | None, ...], *volumes: str) -> Template:
+def _sizes(**quantities: str) -> Sizes:
+    return defaults("ECK default", **quantities)
+
+
+def _fixed(**requests: str) -> Sizes:
+    return _sizes(**requests, **{f"{name}_limit": size for name, size in requests.items()})
+
+
+def _chosen_sizes(pod: "Pod", main: "Container | None") -> Sizes | None:
+    """ECK's defaults are all or nothing: even an empty `requests` removes them."""
+    shorthand = pod.shorthand_sizes
+    block = main.resources.mapping if main else {}
+    if not shorthand and all(block.get(section) is None for section in SECTIONS):
+        return None
+    return (sizes_at(main.resources) if main else {}) | shorthand
+
+
+def _main_sizes(pod: "Pod", main: "Container | None", cluster: "Cluster") -> Sizes:
+    chosen = _chosen_sizes(pod, main)
+    return pod.template.defaults if chosen is None else chosen
+
+
+def _agent_sizes(pod: "Pod", main: "Container | None", cluster: "Cluster") -> Sizes:
+    if pod.field("spec.mode").value == "fleet" and _chosen_sizes(pod, main) is None:
+        return _fixed(cpu="200m", memory="1Gi")
+    return _main_sizes(pod, main, cluster)
+
+
+def _pod(container: str | None, sizes: Sizes, *volumes: str) -> Template:
     return Template(
         "spec.podTemplate",
         count=("count",),
@@ -14,13 +48,11 @@ def _pod(container: str | None, sizes: tuple[str | None, ...], *volumes: str) ->
         overlay="by-name",
         optional=True,
         sized_by="spec.resources",
-        defaults=defaults("ECK default", *sizes),
+        defaults=sizes,
+        main_sizes=_main_sizes,
+        init_inherits_sizes=True,
         volumes=volumes,
     )
-
-
-def _memory(size: str) -> tuple[str | None, ...]:
-    return None, size, None, size
 
 
 def _forms(pod: Template, *replicated: str) -> list[Template]:
@@ -37,13 +69,27 @@ def _row(group: str, kind: str, *templates: Template) -> Kind:
     return Kind(f"{group}.k8s.elastic.co", kind, templates, "elastic/cloud-on-k8s 7b93383 (3.6)")
 
 
-_BEAT = replace(_pod(None, ("100m", "300Mi") * 2, "beat-data"), container_field="spec.type")
-_AGENT = _pod("agent", ("200m", "400Mi") * 2, "agent-data")
+_BEAT = replace(
+    _pod(None, _fixed(cpu="100m", memory="300Mi"), "beat-data"), container_field="spec.type"
+)
+_AGENT_SIZES = _fixed(cpu="200m", memory="400Mi")
+# Neither agent's pod builder sets defaults for init containers.
+_AGENT = replace(
+    _pod("agent", _AGENT_SIZES, "agent-data"), main_sizes=_agent_sizes, init_inherits_sizes=False
+)
+_AUTO_OPS = replace(_pod("autoops-agent", _AGENT_SIZES), init_inherits_sizes=False)
 _LOCAL = (f"elastic-internal-elasticsearch-{part}-local" for part in ("bin", "config", "plugins"))
-_NODE = _pod("elasticsearch", _memory("2Gi"), "elasticsearch-logs", "tmp-volume", *_LOCAL)
+_NODE = _pod("elasticsearch", _fixed(memory="2Gi"), "elasticsearch-logs", "tmp-volume", *_LOCAL)
 _KIBANA_VOLUMES = ("kibana-data", "kibana-plugins", "elastic-internal-kibana-config-local")
-_LOGSTASH = _pod("logstash", ("1", "2Gi", "2", "2Gi"), "logstash-logs", "config")
-_REGISTRY = _pod("package-registry", ("500m", "1Gi", "1", "4Gi"))
+_LOGSTASH = _pod(
+    "logstash",
+    _sizes(cpu="1", memory="2Gi", cpu_limit="2", memory_limit="2Gi"),
+    "logstash-logs",
+    "config",
+)
+_REGISTRY = _pod(
+    "package-registry", _sizes(cpu="500m", memory="1Gi", cpu_limit="1", memory_limit="4Gi")
+)
 
 ROWS = (
     _row("beat", "Beat", *_forms(_BEAT, "deployment")),
@@ -53,13 +99,19 @@ ROWS = (
         "Elasticsearch",
         replace(_NODE, path="spec.nodeSets[].podTemplate", sized_by="resources"),
     ),
-    _row("kibana", "Kibana", _pod("kibana", _memory("2Gi"), *_KIBANA_VOLUMES)),
+    _row("kibana", "Kibana", _pod("kibana", _fixed(memory="2Gi"), *_KIBANA_VOLUMES)),
     _row(
-        "apm", "ApmServer", _pod("apm-server", _memory("512Mi"), "config-volume", "apmserver-data")
+        "apm",
+        "ApmServer",
+        _pod("apm-server", _fixed(memory="512Mi"), "config-volume", "apmserver-data"),
     ),
-    _row("enterprisesearch", "EnterpriseSearch", _pod("enterprise-search", _memory("4Gi"), "logs")),
-    _row("maps", "ElasticMapsServer", _pod("maps", _memory("200Mi"), "logs")),
+    _row(
+        "enterprisesearch",
+        "EnterpriseSearch",
+        _pod("enterprise-search", _fixed(memory="4Gi"), "logs"),
+    ),
+    _row("maps", "ElasticMapsServer", _pod("maps", _fixed(memory="200Mi"), "logs")),
     _row("logstash", "Logstash", _LOGSTASH),
     _row("packageregistry", "PackageRegistry", _REGISTRY),
-    _row("autoops", "AutoOpsAgentPolicy", _pod("autoops-agent", ("200m", "400Mi") * 2)),
+    _row("autoops", "AutoOpsAgentPolicy", _AUTO_OPS),
 )

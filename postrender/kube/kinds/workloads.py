@@ -1,8 +1,7 @@
 """Kubernetes' own workloads, and the controllers that stand in for them."""
 
-from postrender.kube.kinds.columns import DAEMONS, PODS, Template, job, rows
+from postrender.kube.kinds.columns import DAEMONS, PODS, Kind, Template, job, rows
 
-_KUBERNETES = "Kubernetes 1.34"
 _ARGO = "argoproj/argo-rollouts 9f8d111", "argoproj.io"
 _KRUISE = "openkruise/kruise 07169cf", "apps.kruise.io"
 _AGONES = "googleforgames/agones b19d5fe", "agones.dev"
@@ -18,16 +17,22 @@ def _united(form: str, controller: str | None = None) -> Template:
 
 
 def _game_server(path: str) -> Template:
-    return Template(path, "managed", ("spec.replicas",), "GameServer", container_field="container")
+    return Template(
+        path, "managed", ("spec.replicas",), controller="GameServer", container_field="container"
+    )
+
+
+def _built_in(group: str, kinds: str, template: Template, update: str = "applied") -> list[Kind]:
+    return rows("Kubernetes 1.34", group, kinds, template, built_in=True, update=update)
 
 
 ROWS = (
-    *rows(_KUBERNETES, "", "Pod", Template("", "bare")),
-    *rows(_KUBERNETES, "", "ReplicationController", PODS),
-    *rows(_KUBERNETES, "apps", "Deployment ReplicaSet StatefulSet", PODS),
-    *rows(_KUBERNETES, "apps", "DaemonSet", DAEMONS),
-    *rows(_KUBERNETES, "batch", "Job", job("spec.template")),
-    *rows(_KUBERNETES, "batch", "CronJob", job("spec.jobTemplate.spec.template")),
+    *_built_in("", "Pod", Template("", "bare"), update="refused"),
+    *_built_in("", "ReplicationController", PODS),
+    *_built_in("apps", "Deployment ReplicaSet StatefulSet", PODS),
+    *_built_in("apps", "DaemonSet", DAEMONS),
+    *_built_in("batch", "Job", job("spec.template"), update="refused"),
+    *_built_in("batch", "CronJob", job("spec.jobTemplate.spec.template")),
     *rows("openshift/api 2a3d739", "apps.openshift.io", "DeploymentConfig", PODS),
     *rows(*_ARGO, "Rollout", PODS),
     *rows(*_ARGO, "Experiment", Template("spec.templates[].template")),

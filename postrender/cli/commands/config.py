@@ -1,0 +1,22 @@
+from importlib import resources
+
+import msgspec
+
+from postrender.cli.app import ALL, command
+from postrender.cli.options import Options
+from postrender.cli.running import Answer
+from postrender.config.model import ConfigFile
+from postrender.reports import as_json
+
+
+@command(without=ALL)
+def init(options: Options) -> Answer:
+    """Print a starter config."""
+    return Answer(resources.files("postrender.config").joinpath("starter.yaml").read_text("utf-8"))
+
+
+@command(without=ALL)
+def schema(options: Options) -> Answer:
+    """Print the config's JSON Schema."""
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return Answer(as_json.pretty(dialect | msgspec.json.schema(ConfigFile)))

@@ -1,0 +1,38 @@
+"""Standard output and standard error: always UTF-8, whatever the locale and the platform."""
+
+import os
+import signal
+from collections.abc import Iterable
+from contextlib import suppress
+
+from postrender.files import write_all
+from postrender.hosts import helm
+from postrender.messages import Error
+
+
+def write_output(text: str) -> None:
+    try:
+        write_all(1, text.encode(errors="replace"))
+    except OSError as failure:
+        if isinstance(failure, BrokenPipeError) and hasattr(signal, "SIGPIPE"):
+            die_of(signal.SIGPIPE)
+        message = f"can't write the output: {failure.strerror}"
+        raise Error("io", message, "Check where it goes") from None
+
+
+def say(lines: Iterable[str]) -> None:
+    text = "".join(f"{line}\n" for line in lines)
+    if text:
+        with suppress(OSError):
+            write_all(2, text.encode(errors="replace"))
+        helm.show_on_terminal(text)
+
+
+def die_of(cause: signal.Signals) -> None:
+    """As any filter does: silently, and so that the caller can tell why."""
+    signal.signal(cause, signal.SIG_DFL)
+    signal.raise_signal(cause)
+
+
+def wants_colour() -> bool:
+    return os.isatty(1) and not os.getenv("NO_COLOR") and os.getenv("TERM") != "dumb"

@@ -1,0 +1,26 @@
+"""All that a run depends on."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct, field
+
+from postrender.config import Layer
+from postrender.kube.cluster_file import ClusterFile
+from postrender.messages import Location
+from postrender.yamltext import Source
+
+
+class Inputs(Struct, frozen=True):
+    """A run changes none of it, so the layers and the cluster file can serve many."""
+
+    sources: Sequence[Source]
+    layers: Sequence[Layer] = ()
+    cluster_file: ClusterFile = field(default_factory=ClusterFile)
+    namespace: str | None = None
+    kube_version: str | None = None
+    # The rules to run; with none named, all of them.
+    only: Sequence[str] = ()
+    # Also find what only `check` and `explain` show. It changes no edit.
+    checks: bool = False
+    # From a location in the sources to the one to report, such as a chart's template.
+    attribute: Callable[[Location], Location] = lambda location: location

@@ -1,0 +1,45 @@
+"""How a report sees more than the `Result` holds, without the run keeping every tree."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from postrender.kube.objects import Object
+from postrender.messages import Change, Location
+from postrender.rules.context import Context
+from postrender.rules.outcomes import Edit
+from postrender.yamltext import Document
+
+
+class Applied(Struct, frozen=True):
+    change: Change
+    subject: Object
+    edit: Edit
+
+
+class Visit(Struct, frozen=True):
+    """A pod once the rules are done. `before` gives the same pod and cluster as they were read."""
+
+    context: Context
+    before: Callable[[], Context]
+    location: Location
+    # All the edits so far that can bear on it: its own, and those of the objects around it.
+    edits: Sequence[Applied]
+
+
+class Written(Struct, frozen=True):
+    """A changed document: `document.tree` is as read, `document.root` as edited."""
+
+    document: Document
+    text: str
+    edits: Sequence[Applied]
+
+
+class Observer:
+    """What it keeps must be plain data, as the documents are let go and it may cross a process."""
+
+    def pod(self, visit: Visit) -> None:
+        """Called for each pod template, in the stream's order."""
+
+    def document(self, written: Written) -> None:
+        """Called for each changed document, once it has been read back; not always in order."""

@@ -1,0 +1,55 @@
+"""The kinds that hold no pods, but bear on them."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from postrender.yamltext import Path
+
+GroupKind: TypeAlias = tuple[str, str]
+
+NAMESPACE = ("", "Namespace")
+NODE = ("", "Node")
+CONFIG_MAP = ("", "ConfigMap")
+SECRET = ("", "Secret")
+LIMIT_RANGE = ("", "LimitRange")
+RESOURCE_QUOTA = ("", "ResourceQuota")
+DISRUPTION_BUDGET = ("policy", "PodDisruptionBudget")
+WEBHOOK_CONFIGURATION = ("admissionregistration.k8s.io", "MutatingWebhookConfiguration")
+DEPLOYMENT = ("apps", "Deployment")  # istiod's, and the cluster autoscaler's
+NODE_POOL = ("karpenter.sh", "NodePool")
+KNATIVE_SERVING = ("operator.knative.dev", "KnativeServing")
+CAPTURE = ("postrender", "Capture")
+RESOURCE_LIST = "ResourceList"  # of any group: Kustomize has used several
+
+CLUSTER_SCOPED = {NAMESPACE, NODE, WEBHOOK_CONFIGURATION, NODE_POOL}
+
+
+class AutoscalerKind(Struct, frozen=True):
+    scales: Literal["replicas", "sizes", "both"]
+    target: Path
+    # The only kind that it can scale, if it is particular.
+    only_for: GroupKind | None = None
+
+
+AUTOSCALERS = {
+    # Kubernetes 1.34
+    ("autoscaling", "HorizontalPodAutoscaler"): AutoscalerKind(
+        "replicas", ("spec", "scaleTargetRef")
+    ),
+    # kubernetes/autoscaler, VPA 1.8
+    ("autoscaling.k8s.io", "VerticalPodAutoscaler"): AutoscalerKind("sizes", ("spec", "targetRef")),
+    # mercari/tortoise 1.2.3
+    ("autoscaling.mercari.com", "Tortoise"): AutoscalerKind(
+        "both", ("spec", "targetRefs", "scaleTargetRef"), only_for=DEPLOYMENT
+    ),
+}
+
+
+def is_list(kind: str) -> bool:
+    return kind.endswith("List")
+
+
+def is_secret(kind: str) -> bool:
+    """Of any group, as a doubt must not show a value."""
+    return kind == SECRET[1]

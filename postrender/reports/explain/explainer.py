@@ -1,0 +1,100 @@
+"""Working out what `explain` shows, pod by pod as the run goes."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from postrender.engine import Observer, Result, Visit
+from postrender.kube import drain
+from postrender.kube.pods import Pod
+from postrender.kube.replicas import Replicas, replicas_of
+from postrender.kube.requirements import Size, Sizes
+from postrender.kube.scheduling import pod_budget, pod_total, qos_class
+from postrender.reports.explain.model import COLUMNS, Explanation, PodReport, State
+from postrender.rules.context import Context
+from postrender.rules.outcomes import Move, Set
+from postrender.yamltext import Place
+
+
+class Explainer(Observer):
+    def __init__(self) -> None:
+        self.reports: list[PodReport] = []
+
+    def pod(self, visit: Visit) -> None:
+        context, pod = visit.context, visit.context.pod
+        replicas = replicas_of(pod, context.cluster)
+        before = _state(visit.before(), replicas, {})
+        after = _state(context, replicas, _written(visit))
+        assumptions = _assumptions(context, replicas, before, after)
+        report = PodReport(
+            pod.owner.identity, visit.location, _title(pod), replicas, before, after, assumptions
+        )
+        self.reports.append(report)
+
+
+def explanation(explainers: Iterable[Explainer], result: Result) -> Explanation:
+    reports = [report for explainer in explainers for report in explainer.reports]
+    return Explanation(reports, result.findings, result.errors)
+
+
+def _written(visit: Visit) -> dict[Place, str]:
+    """The places that the filter wrote a size to, and where each came from."""
+    written = {}
+    for applied in visit.edits:
+        origin = "moved" if applied.change.rule == "resources" else "config"
+        for operation in applied.edit.operations:
+            is_value = isinstance(operation, Set) and isinstance(operation.value, str)
+            if is_value or isinstance(operation, Move):
+                written[operation.target] = origin
+    return written
+
+
+def _title(pod: Pod) -> str:
+    path = pod.template.path
+    if len(pod.kind.templates) == 1 and "[]" not in path and "*" not in path:
+        return str(pod.owner)
+    return f"{pod.owner} {pod.owner.path_to(pod.place).removeprefix('spec.')}"
+
+
+def _state(context: Context, replicas: Replicas, written: dict[Place, str]) -> State:
+    pod, forecast = context.pod, context.forecast
+    budget = _detached(pod_budget(pod, context.cluster), {})
+    containers = [
+        replace(found, sizes=_detached(found.sizes, written), floor=_detached(found.floor, {}))
+        for found in forecast.containers()
+    ]
+    totals = {slot: pod_total(containers, budget, slot) for slot in COLUMNS}
+    volumes = forecast.scratch_volumes() + forecast.app_volumes()
+    node = drain.verdict(pod, volumes, replicas.count, context.cluster)
+    return State(containers, budget, totals, qos_class(containers, budget), node)
+
+
+def _detached(sizes: Sizes, written: dict[Place, str]) -> Sizes:
+    """Without their places, which would keep the document in memory."""
+    return {
+        slot: replace(size, place=None, origin=_origin(size, written))
+        for slot, size in sizes.items()
+    }
+
+
+def _origin(size: Size, written: dict[Place, str]) -> str:
+    """A value that stands where the filter wrote is the filter's, not the manifest's."""
+    place = size.place
+    while written and place and place.path:
+        if place in written:
+            return written[place]
+        place = place.parent
+    return size.origin
+
+
+def _assumptions(context: Context, replicas: Replicas, *states: State) -> list[str]:
+    unseen = dict.fromkeys(origin for state in states for origin in state.unseen_origins)
+    texts = [f"{origin}s are the shipped ones; the cluster's may differ" for origin in unseen]
+    for injector, injection in context.forecast.injections:
+        if not injection.certain:
+            texts.append(f"a pod that shows the wish for {injector.name} gets it")
+        if injection.native is None:
+            texts.append(f"{injector.name} is a regular sidecar, as its `native` is not set")
+    if context.cluster.version is None and any(state.budget for state in states):
+        texts.append("pod-level reorigins count as a budget, as they do from Kubernetes 1.34")
+    return [*texts, *filter(None, [replicas.assumption])]

@@ -1,0 +1,96 @@
+"""What every format of `explain` shows. It is plain data, so that it can cross a process."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from postrender.kube import drain
+from postrender.kube.replicas import Replicas
+from postrender.kube.requirements import SLOTS, Sizes, Slot
+from postrender.kube.scheduling import COMPUTE, FinalContainer
+from postrender.messages import Finding, Identity, Location
+
+COLUMNS = SLOTS[:4]
+
+
+class View(Struct, frozen=True):
+    colour: bool = False
+
+
+class State(Struct, frozen=True):
+    """One pod after injection. Totals are in thousandths, and None is no limit."""
+
+    containers: list[FinalContainer]
+    budget: Sizes
+    totals: dict[Slot, int | None]
+    qos: str
+    node: drain.Verdict
+
+    @property
+    def unseen_origins(self) -> list[str]:
+        """The defaults that it rests on, which the cluster may have changed."""
+        sizes = (size for container in self.containers for size in container.sizes.values())
+        return [size.origin for size in sizes if size.assumed]
+
+    def request(self, resource: str) -> int:
+        return self.totals["requests", resource] or 0
+
+    def sidecar_request(self, resource: str) -> int:
+        sidecars = (c for c in self.containers if c.sidecar and c.long_running)
+        return sum(container.milli(("requests", resource)) for container in sidecars)
+
+
+class PodReport(Struct, frozen=True):
+    owner: Identity
+    location: Location
+    title: str
+    replicas: Replicas
+    before: State
+    after: State
+    assumptions: list[str]
+
+
+class Sum(Struct, frozen=True):
+    """Over all replicas."""
+
+    requests: dict[str, int]
+    sidecars: dict[str, int]
+    pinning: int
+
+    @classmethod
+    def of(cls, states: Iterable[tuple[State, int]]) -> "Sum":
+        requests, sidecars, pinning = dict.fromkeys(COMPUTE, 0), dict.fromkeys(COMPUTE, 0), 0
+        for state, count in states:
+            for resource in COMPUTE:
+                requests[resource] += state.request(resource) * count
+                sidecars[resource] += state.sidecar_request(resource) * count
+            pinning += count if state.node.blocks else 0
+        return cls(requests, sidecars, pinning)
+
+
+class Explanation(Struct, frozen=True, dict=True):
+    pods: list[PodReport]
+    findings: Sequence[Finding]
+    errors: Sequence[Finding]
+
+    @cached_property
+    def before(self) -> Sum:
+        return Sum.of((report.before, report.replicas.count) for report in self.pods)
+
+    @cached_property
+    def after(self) -> Sum:
+        return Sum.of((report.after, report.replicas.count) for report in self.pods)
+
+    @property
+    def replicas(self) -> int:
+        return sum(report.replicas.count for report in self.pods)
+
+    @property
+    def unpinned(self) -> int:
+        freed = (r for r in self.pods if r.before.node.blocks and not r.after.node.blocks)
+        return sum(report.replicas.count for report in freed)
+
+    @property
+    def assumptions(self) -> list[str]:
+        return list(dict.fromkeys(text for report in self.pods for text in report.assumptions))

@@ -1,0 +1,110 @@
+"""Rule: size injected and written-out sidecars from the config."""
+
+from postrender.injectors import SIDECARS
+from postrender.injectors.knative import PERCENTAGES
+from postrender.injectors.model import Absence, Injection, Injector
+from postrender.kube.pods import Container, Pod
+from postrender.kube.requirements import Size, Slot, conflicts, inspect, slot_name
+from postrender.rules.context import Context
+from postrender.rules.dead_annotations import dead_annotations
+from postrender.rules.outcomes import Edit, Outcomes, Pass, Set, Warn, annotate
+from postrender.rules.sidecars.defaults import Defaults
+from postrender.rules.stamps import SIZE_STAMPS
+
+_READ_FROM_THE_POD = {
+    *PERCENTAGES,
+    *(injector.switch for injector in SIDECARS.values() if injector.switch),
+    *SIZE_STAMPS,
+}
+
+
+def size(pod: Pod, context: Context) -> Outcomes:
+    yield from dead_annotations(pod, _READ_FROM_THE_POD)
+    for injector, verdict in context.forecast.verdicts:
+        wanted = context.settings.sidecar(injector).sizes
+        if isinstance(verdict, Absence):
+            if verdict.warning:
+                yield verdict.warning
+            yield Pass(verdict.reason)
+        elif not injector.annotations:
+            continue
+        elif not verdict.sizable:
+            yield Pass(f"{injector.name} is a gateway or absent here, not a sidecar")
+        elif not wanted:
+            yield Pass(f"{verdict.reason}, but the config has no sizes for {injector.name}")
+        else:
+            yield from _annotate(pod, injector, verdict, wanted)
+    for injector, container in context.forecast.written_out:
+        wanted = context.settings.sidecar(injector).sizes
+        if wanted and context.forecast.is_sidecar(container):
+            yield from _fill(pod, injector, container, wanted)
+
+
+def _annotate(
+    pod: Pod, injector: Injector, injection: Injection, wanted: dict[Slot, Size | None]
+) -> Outcomes:
+    owners, present = injector.annotated(pod), pod.annotations
+    given = {slot for slot, key in injector.annotations.items() if key in present}
+    if invalid := given - owners.keys() - injector.cleared(pod):
+        for key in sorted(injector.annotations[slot] for slot in invalid):
+            message = f"`{key}` is not a valid quantity, so {injector.name} is not sized"
+            yield Warn("bad-quantity", message, pod.annotation(key))
+        return
+
+    block = pod.metadata / "annotations"
+    beneath = {s: size for s, size in injection.fallback.items() if s not in given}
+    if injector.all_or_nothing:
+        wanted, beneath = {**beneath, **wanted}, {}
+    gaps = {slot: size for slot, size in wanted.items() if slot not in given | injection.chosen}
+    if injector.empty_is_none:  # a gap can be kept empty, so no default of the injector's fills it
+        beneath = {slot: size for slot, size in beneath.items() if slot not in gaps}
+    defaults = Defaults(injector.name, gaps, block)
+    warnings: list[Warn] = []
+    if injection.override:
+        warnings += defaults.give_way(owners | injection.override, beneath)
+    warnings += defaults.give_way(owners, beneath)  # the init container has no override
+
+    shipped = [slot for slot, size in defaults.sizes.items() if size.assumed]
+    if shipped:
+        message = (
+            f"the config gives {injector.name} no {', '.join(map(slot_name, shipped))}; "
+            f"{injector.product}'s shipped value is written, which may not be this mesh's"
+        )
+        warnings.append(Warn("istio-shipped-value", message, block, once=True))
+    clearable = injection.fallback if injector.empty_is_none else {}
+    annotations = {
+        injector.annotations[slot]: str(size or "")
+        for slot, size in defaults.gaps.items()
+        if size or slot in clearable
+    }
+    if annotations:
+        reason = f"sized {injector.name} ({defaults}); {injection.reason}"
+        yield annotate(pod, annotations, reason, warnings)
+    else:
+        yield from warnings
+    for conflict in conflicts(injector.sizes(pod, injection) | injection.override):
+        remedy = "Annotate both the request and the limit"
+        message = f"in container {injector.name}, {conflict}"
+        yield Warn(
+            "request-above-limit", message, block, remedy, topic=(injector.name, conflict.resource)
+        )
+
+
+def _fill(
+    pod: Pod, injector: Injector, container: Container, wanted: dict[Slot, Size | None]
+) -> Outcomes:
+    block = container.resources
+    own, faults = inspect(block)
+    if faults:
+        yield Pass(f"the resources of {container.name} are not valid")
+        return
+    sizes = wanted | injector.annotated(pod)
+    gaps = {slot: size for slot, size in sizes.items() if slot[1] not in (block / slot[0]).mapping}
+    defaults = Defaults(injector.name, gaps, block)
+    warnings = list(defaults.give_way(own, {}))
+    if defaults.sizes:
+        reason = f"sized {injector.name} ({defaults}); the manifest has it written out"
+        operations = [Set(block.at(*slot), str(size)) for slot, size in defaults.sizes.items()]
+        yield Edit(reason, block, operations, warnings=warnings)
+    else:
+        yield from warnings
