@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from postrender.config import layer_from_data
 from postrender.engine import Inputs, Observer, rewrite
 from postrender.injectors import SIDECARS
+from postrender.rules.admission import audit
 from postrender.yamltext import Source
 
 from support import Filtered, container, dump, k8s, knative, workload
@@ -56,7 +57,8 @@ def some_stream(random, injector):
 
 class AsRead(Observer):
     def pod(self, visit):
-        self.refusals = visit.before().forecast.refusals()
+        context = visit.before()
+        self.refusals = list(audit(context.pod, context))
 
 
 def refusals(objects, config):

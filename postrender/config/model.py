@@ -40,6 +40,10 @@ class EvictionRule(Section, frozen=True):
     volumes: Annotated[
         tuple[str, ...], Meta(description="The pod's own local volumes that may be lost; globs.")
     ] = ()
+    unseen_volumes: Annotated[
+        tuple[str, ...],
+        Meta(description="Volumes that an unknown injector adds, listed on every pod; no globs."),
+    ] = ()
     jobs: Annotated[bool, Meta(description="Make pods that run to completion evictable.")] = False
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from postrender.rules.outcomes import Edit, Outcome, Set, Warn
+from postrender.rules.context import Context
+from postrender.rules.outcomes import Edit, Outcome, Pass, Rule, Set, Warn
 from postrender.yamltext import Place
 
 # A rule's name, and what came of it. An edit here has been applied.
@@ -23,7 +24,17 @@ def carry_out(rule: str, outcomes: Iterable[Outcome]) -> Iterator[Step]:
         yield rule, outcome
 
 
-def changes_the_pod(outcome: Outcome) -> bool:
+def held_back(rule: Rule, context: Context, instead: Warn | Pass) -> list[Step]:
+    """The rule, with this in place of its edits to the pod. Its other warnings still stand."""
+    outcomes = rule.run(context.pod, context)
+    return list(carry_out(rule.name, (instead if _changes_the_pod(o) else o for o in outcomes)))
+
+
+def has_edit(steps: Iterable[Step]) -> bool:
+    return any(_changes_the_pod(outcome) for _, outcome in steps)
+
+
+def _changes_the_pod(outcome: Outcome) -> bool:
     return isinstance(outcome, Edit) and outcome.about is None
 
 

@@ -3,19 +3,30 @@
 from collections.abc import Callable
 from functools import cached_property
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from postrender.injectors import INJECTORS, SIDECARS
+from postrender.injectors import INJECTORS, SIDECARS, live
 from postrender.injectors.istio import is_gateway, is_placeholder
 from postrender.injectors.model import Absence, Injection, Injector
 from postrender.injectors.settings import SidecarSettings
-from postrender.kube.admission import Refusal, range_defaults, refusals
+from postrender.kube.admission import range_defaults
 from postrender.kube.cluster import Cluster
 from postrender.kube.main_sizes import main_sizes
 from postrender.kube.pods import Container, Pod
-from postrender.kube.requirements import sizes_at
+from postrender.kube.requirements import Sizes, sizes_at
 from postrender.kube.scheduling import FinalContainer
 from postrender.kube.volumes import Volume, own_volumes
+
+
+class Guess(Struct, frozen=True):
+    """One way to take what is not known of injection."""
+
+    native: bool = False  # for a sidecar that may be either
+    injected: bool = True  # for a pod that only shows the wish
+
+
+_LIKELIEST = Guess()
 
 
 class Forecast:
@@ -30,8 +41,16 @@ class Forecast:
 
     @cached_property
     def verdicts(self) -> list[tuple[Injector, Injection | Absence]]:
-        found = ((i, i.decide(self.pod, self.cluster, self._settings(i))) for i in INJECTORS)
-        return [(injector, verdict) for injector, verdict in found if verdict]
+        verdicts: list[tuple[Injector, Injection | Absence]] = []
+        for injector in INJECTORS:
+            verdict: Injection | Absence | None
+            if self.pod.is_live:
+                verdict = live.seen_in(self.pod, injector)
+            else:
+                verdict = injector.decide(self.pod, self.cluster, self._settings(injector))
+            if verdict:
+                verdicts.append((injector, verdict))
+        return verdicts
 
     @property
     def injections(self) -> list[tuple[Injector, Injection]]:
@@ -40,6 +59,8 @@ class Forecast:
     @cached_property
     def written_out(self) -> list[tuple[Injector, Container]]:
         """Known proxies that the manifest holds in full, as sidecars or as gateways."""
+        if self.pod.is_live:
+            return []
         known = (c for c in self.pod.containers if c.name in SIDECARS and not is_placeholder(c))
         return [(SIDECARS[container.name], container) for container in known]
 
@@ -52,6 +73,23 @@ class Forecast:
         others = (c for c in self.pod.containers if not c.init and c.name not in SIDECARS)
         return self.pod.template.overlay is not None or any(others)
 
+    def annotations(self) -> dict[str, str]:
+        """The pod's, once the injectors have set theirs."""
+        annotations = dict(self.pod.annotations)
+        for _, injection in self.injections:
+            annotations |= injection.forced
+        return annotations
+
+    def guesses(self) -> list[Guess]:
+        """Every way that injection may turn out, the likeliest first."""
+        injections = [injection for _, injection in self.injections]
+        guesses = [_LIKELIEST]
+        if any(injection.native is None for injection in injections):
+            guesses.append(Guess(native=True))
+        if not all(injection.certain for injection in injections):
+            guesses += [replace(guess, injected=False) for guess in guesses]
+        return guesses
+
     def scratch_volumes(self) -> list[Volume]:
         """The sidecars' own emptyDirs."""
         volumes = [volume for _, injection in self.injections for volume in injection.scratch]
@@ -63,29 +101,58 @@ class Forecast:
         requested = [volume for _, injection in self.injections for volume in injection.requested]
         return own_volumes(self.pod) + requested
 
-    def containers(self) -> list[FinalContainer]:
-        """Init containers first, in the order that they start."""
+    def containers(
+        self, guess: Guess = _LIKELIEST, floor: Sizes | None = None
+    ) -> list[FinalContainer]:
+        """Init containers first, in the order that they start. `floor` is the LimitRanges'."""
+        if floor is None:
+            floor = {} if self.pod.is_live else range_defaults(self.pod, self.cluster)
         containers = self._before_injection()
         for injector, injection in self.injections:
-            sizes = injector.sizes(self.pod, injection)
-            front: list[FinalContainer] = []
-            for added in injection.containers:
-                native = not added.init and bool(injection.native)
-                own = sizes if added.sizes is None else added.sizes
-                running = FinalContainer(
-                    added.name,
-                    own | injection.override if added.name == injector.name else own,
-                    init=added.init or native,
-                    native=native,
-                    injected=True,
-                    sidecar=not injection.gateway,
-                )
-                containers = [other for other in containers if other.name != added.name]
-                (front if added.first else containers).append(running)
-            containers = front + containers
-        floor = range_defaults(self.pod, self.cluster)
+            if self.pod.is_live:
+                containers = [self._running(found, injector, injection) for found in containers]
+            elif injection.certain or guess.injected:
+                if injection.native is None:
+                    injection = replace(injection, native=guess.native)
+                containers = self._injected(containers, injector, injection, floor)
         containers = [replace(container, floor=floor) for container in containers]
         return sorted(containers, key=lambda container: not container.init)
+
+    def _injected(
+        self,
+        containers: list[FinalContainer],
+        injector: Injector,
+        injection: Injection,
+        floor: Sizes,
+    ) -> list[FinalContainer]:
+        annotated = injector.sizes(self.pod, injection)
+        override = floor | injection.override if injection.has_entry else injection.override
+        front: list[FinalContainer] = []
+        for added in injection.containers:
+            sizes = annotated if added.sizes is None else added.sizes
+            native = not added.init and bool(injection.native)
+            final = FinalContainer(
+                added.name,
+                sizes | override if added.name == injector.name else sizes,
+                init=added.init or native,
+                native=native,
+                injected=True,
+                sidecar=not injection.gateway,
+            )
+            containers = [other for other in containers if other.name != added.name]
+            (front if added.first and injection.native else containers).append(final)
+        return front + containers
+
+    def _running(
+        self, final: FinalContainer, injector: Injector, injection: Injection
+    ) -> FinalContainer:
+        container = self.pod.container(final.name)
+        if not container or all(added.name != final.name for added in injection.containers):
+            return final
+        sizes = live.running_sizes(container)
+        if live.is_resized(self.pod, injector):
+            sizes = injector.sizes(self.pod, injection)
+        return replace(final, sizes=sizes, injected=True, sidecar=not injection.gateway)
 
     def _before_injection(self) -> list[FinalContainer]:
         pod, template = self.pod, self.pod.template
@@ -111,6 +178,3 @@ class Forecast:
         present = {container.name for container in containers}
         missing = (name for name in template.companions if name not in present)
         return containers + [FinalContainer(name, template.companions[name]) for name in missing]
-
-    def refusals(self) -> list[Refusal]:
-        return list(refusals(self.pod, self.containers(), self.cluster))

@@ -145,11 +145,11 @@ def _injection(
         wish = annotations.get("sidecar.istio.io/nativeSidecar")
         native = wish != "false" if wish else settings.native
         if annotations.get("sidecar.istio.io/interceptionMode") != "NONE":
-            containers.append(Added("istio-init", init=True, first=bool(native)))
+            containers.append(Added("istio-init", init=True, first=True))
     if "grpc-simple" in templates:
         containers.append(Added("grpc-bootstrap-init", init=True, sizes={}))
     if sized or "gateway" in templates:
-        containers.append(Added(PROXY, first=bool(native), sizes=None if sized else {}))
+        containers.append(Added(PROXY, first=True, sizes=None if sized else {}))
 
     # A proxy that an earlier injection wrote is replaced. The owner's is merged over the template,
     # by when the API server has copied its lone limits into the requests.
@@ -166,6 +166,7 @@ def _injection(
         requested=_user_volumes(annotations.get("sidecar.istio.io/userVolume")) if sized else (),
         fallback=_SHIPPED,
         override=with_implied_requests(override) if sized else override,
+        has_entry=proxy is not None and not replaced,
     )
 
 

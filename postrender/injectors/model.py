@@ -19,7 +19,7 @@ class Added(Struct, frozen=True):
 
     name: str
     init: bool = False
-    first: bool = False
+    first: bool = False  # ahead of the pod's own init containers, where the sidecar is native
     sizes: Sizes | None = None
 
 
@@ -40,6 +40,12 @@ class Injection(Struct, frozen=True, kw_only=True):
     chosen: frozenset[Slot] = frozenset()
     # The sizes of the owner's own entry for the sidecar, which beat the annotations.
     override: Sizes = {}
+    # There is such an entry, and so a LimitRange fills its gaps before the injector sees it.
+    has_entry: bool = False
+    # Annotations that the injector sets, whatever the pod has.
+    forced: dict[str, str] = {}
+    # Such as where the config's guesses and the cluster file disagree.
+    warnings: tuple[Warn, ...] = ()
 
     @property
     def sidecars(self) -> list[str]:

@@ -83,7 +83,6 @@ class SwitchedInjector(Struct, frozen=True, kw_only=True):
             for part in self.parts
             if not isinstance(part, When) or part.holds(annotations)
         ]
-        first = bool(native) and self.native_first
         from_namespace = (
             sizes_under(namespace.metadata / "annotations", self.annotations, "Namespace")
             if namespace
@@ -93,7 +92,9 @@ class SwitchedInjector(Struct, frozen=True, kw_only=True):
         return Injection(
             reason=f"{self.product} injects it because {cause}",
             containers=tuple(
-                Added(p.name, p.init, first, p.sizes) for p in parts if isinstance(p, Added)
+                Added(p.name, p.init, self.native_first, p.sizes)
+                for p in parts
+                if isinstance(p, Added)
             ),
             native=native,
             scratch=tuple(part for part in parts if isinstance(part, Volume)),

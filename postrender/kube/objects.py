@@ -38,6 +38,17 @@ class Object:
     def identity(self) -> Identity:
         return Identity(self.api_version or "", self.kind, self.namespace, self.name)
 
+    @property
+    def controller(self) -> Identity | None:
+        """The object that made this one, in what was read from a cluster."""
+        for reference in (self.metadata / "ownerReferences").items:
+            if (reference / "controller").value is True:
+                api_version, kind, name = (
+                    (reference / key).text or "" for key in ("apiVersion", "kind", "name")
+                )
+                return Identity(api_version, kind, self.namespace, name)
+        return None
+
     @cached_property
     def labels(self) -> dict[str, str]:
         return (self.metadata / "labels").texts

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from postrender.kube.kinds import Kind, Life, Template
+from postrender.kube.kinds.workloads import controlled_by
 from postrender.kube.objects import Object
 from postrender.kube.requirements import Sizes, sizes_at
 from postrender.yamltext import Place, as_text
@@ -113,6 +114,17 @@ class Pod:
         finite = (self.spec / "restartPolicy").value in ("Never", "OnFailure")
         return "job" if finite and self.template.life == "service" else self.template.life
 
+    @cached_property
+    def is_live(self) -> bool:
+        """Whether it is a Pod as read from a cluster, which injectors have been over already."""
+        if self.place != self.owner.place:
+            return False
+        return bool(self.place.at("status", "phase").text or self.owner.controller)
+
+    @property
+    def has_ended(self) -> bool:
+        return self.place.at("status", "phase").text in ("Succeeded", "Failed")
+
     @property
     def on_host_network(self) -> bool:
         return (self.spec / "hostNetwork").value is True
@@ -183,6 +195,8 @@ def pods_of(owner: Object, kind: Kind) -> Iterator[Pod]:
     if kind.lacks_pods and kind.lacks_pods(owner):
         return
     for template in kind.templates:
+        if template.life == "bare" and owner.controller:
+            template = controlled_by(owner.controller.kind)
         for place in _expand(owner.place, template.path):
             left_out = place.value is None and isinstance(place.parent.value, dict)
             if isinstance(place.value, dict) or (left_out and template.optional):

@@ -16,8 +16,8 @@ class Replicas(Struct, frozen=True):
 
 
 def replicas_of(pod: Pod, cluster: Cluster) -> Replicas:
-    if pod.life == "bare":
-        return Replicas(1)
+    if pod.life == "bare" or pod.is_live:
+        return Replicas(0 if pod.has_ended else 1)
     if pod.life == "daemon":
         return Replicas(1, "a DaemonSet counts as one pod, as the number of nodes is not known")
     for autoscaler, kind in autoscalers_of(pod.owner, cluster):

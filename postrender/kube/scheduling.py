@@ -4,6 +4,7 @@ Source: Kubernetes 1.34, component-helpers/resource and pkg/apis/core/helper/qos
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -16,7 +17,7 @@ POD_BUDGETS_SINCE = (1, 34)
 COMPUTE = ("cpu", "memory")
 
 
-class FinalContainer(Lifetime, frozen=True):
+class FinalContainer(Lifetime, frozen=True, dict=True):
     """A container of the final pod. `sizes` are as written; `floor` is what a LimitRange adds."""
 
     name: str
@@ -25,7 +26,7 @@ class FinalContainer(Lifetime, frozen=True):
     sidecar: bool = False
     floor: Sizes = {}
 
-    @property
+    @cached_property
     def effective(self) -> Sizes:
         return self.floor | with_implied_requests(self.sizes)
 
@@ -53,6 +54,13 @@ def demand(containers: Iterable[FinalContainer], slot: Slot) -> int:
     return max(peak, running)
 
 
+def demanded(containers: Sequence[FinalContainer], slot: Slot) -> Size:
+    """`demand` as a size, which is assumed if any part of it is."""
+    parts = (container.effective.get(slot) for container in containers)
+    is_assumed = any(part.assumed for part in parts if part)
+    return Size(from_milli(demand(containers, slot)), "containers", assumed=is_assumed)
+
+
 def pod_budget(pod: Pod, cluster: Cluster) -> Sizes:
     """The pod-level `resources`, unless the cluster or the operator is known to drop them."""
     too_old = cluster.version is not None and cluster.version < POD_BUDGETS_SINCE
@@ -66,11 +74,10 @@ def defaulted_budget(budget: Sizes, containers: Sequence[FinalContainer]) -> Siz
     if not any(section == "limits" for section, _ in budget):
         return budget
     own = [replace(container, floor={}) for container in containers if not container.injected]
-    sums = {
-        slot: Size(from_milli(demand(own, slot)), "containers")
-        for slot in (("requests", resource) for resource in COMPUTE)
-        if any(slot in container.effective for container in own)
-    }
+    sums = {}
+    for slot in (("requests", resource) for resource in COMPUTE):
+        if any(slot in container.effective for container in own):
+            sums[slot] = demanded(own, slot)
     return with_implied_requests(budget) | sums | budget
 
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
-from postrender.kube.admission import quota_refusals, refusals
+from postrender.kube.admission import policy_of
 from postrender.kube.pods import Pod
+from postrender.kube.scheduling import pod_budget
 from postrender.rules.context import Context
 from postrender.rules.outcomes import Warn
 
 
 def audit(pod: Pod, context: Context) -> Iterator[Warn]:
-    containers = context.forecast.containers()
-    for check in (refusals, quota_refusals):
-        for refusal in check(pod, containers, context.cluster):
-            message = f"the pod would be refused: {refusal.reason}"
-            yield Warn(refusal.code, message, pod.spec, topic=refusal.topic)
+    if pod.is_live:
+        return
+    containers, budget = context.forecast.containers(), pod_budget(pod, context.cluster)
+    for refusal in policy_of(pod, context.cluster).refusals(pod, containers, budget):
+        message = f"the pod would be refused: {refusal.reason}"
+        yield Warn(refusal.code, message, pod.spec, topic=refusal.topic)

@@ -1,10 +1,27 @@
 """Kubernetes' own workloads, and the controllers that stand in for them."""
 
-from postrender.kube.kinds.columns import DAEMONS, PODS, Kind, Template, job, rows
+from postrender.kube.kinds.columns import DAEMONS, PODS, Kind, Life, Template, job, rows
 
 _ARGO = "argoproj/argo-rollouts 9f8d111", "argoproj.io"
 _KRUISE = "openkruise/kruise 07169cf", "apps.kruise.io"
 _AGONES = "googleforgames/agones b19d5fe", "agones.dev"
+
+
+# The controllers that the cluster autoscaler 1.36 knows, by kind alone. A Node has static pods.
+_LIFE_UNDER: dict[str, Life] = {
+    "ReplicaSet": "service",
+    "ReplicationController": "service",
+    "StatefulSet": "service",
+    "DaemonSet": "daemon",
+    "Node": "daemon",
+    "Job": "job",
+}
+
+
+def controlled_by(controller: str) -> Template:
+    """A Pod that a controller of this kind has made."""
+    unknown = None if controller in _LIFE_UNDER else controller
+    return Template("", _LIFE_UNDER.get(controller, "service"), count=(), controller=unknown)
 
 
 def _broadcast(path: str) -> Template:

@@ -22,6 +22,8 @@ def size(pod: Pod, context: Context) -> Outcomes:
     yield from dead_annotations(pod, _READ_FROM_THE_POD)
     for injector, verdict in context.forecast.verdicts:
         wanted = context.settings.sidecar(injector).sizes
+        if isinstance(verdict, Injection):
+            yield from verdict.warnings
         if isinstance(verdict, Absence):
             if verdict.warning:
                 yield verdict.warning

@@ -1,0 +1,47 @@
+"""The pod-level `resources`. Source: Kubernetes 1.34, pkg/apis/core/validation."""
+
+from collections.abc import Iterator, Sequence
+
+from postrender.kube.admission.refusal import Refusal
+from postrender.kube.requirements import Sizes, conflicts, slot_name
+from postrender.kube.scheduling import COMPUTE, FinalContainer, defaulted_budget, demanded
+
+_CODE = "over-pod-budget"
+
+
+def budget_faults(
+    budget: Sizes, containers: Sequence[FinalContainer], *, in_template: bool = True
+) -> Iterator[Refusal]:
+    """A template is validated as it is written, but a Pod only after its requests are filled in."""
+    defaulted = defaulted_budget(budget, containers)
+    for conflict in conflicts(budget if in_template else defaulted):
+        if (
+            in_template
+            or conflict.resource not in COMPUTE
+            or ("requests", conflict.resource) in budget
+        ):
+            yield Refusal(
+                _CODE, f"in the pod-level budget, {conflict}", ("itself", conflict.resource)
+            )
+    for slot, size in defaulted.items():
+        section, resource = slot
+        total = demanded(containers, ("requests", resource))
+        if resource not in COMPUTE and not resource.startswith("hugepages-"):
+            yield Refusal(_CODE, f"a pod-level budget can't hold {resource}", ("foreign", resource))
+        elif total.milli > size.milli:
+            reason = (
+                f"the containers request {total} of {resource}, "
+                f"more than the pod-level {slot_name(slot)} {size}"
+            )
+            if slot not in budget:
+                reason += ", which is filled in before injection and LimitRanges"
+            yield Refusal(_CODE, reason, ("total", slot), (total, size))
+        elif section == "limits":
+            # Huge pages can't be overcommitted, so for them the requests above are the limits too.
+            for container in containers:
+                if not container.init and container.milli(slot) > size.milli:
+                    reason = (
+                        f"the {resource} limit of {container.name} is above the pod-level {size}"
+                    )
+                    limit = container.effective[slot]
+                    yield Refusal(_CODE, reason, (container.name, slot), (limit,))
