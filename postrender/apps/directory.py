@@ -8,7 +8,7 @@ from pathlib import Path
 from postrender.apps import globs
 from postrender.apps.model import Directory
 from postrender.files import decode
-from postrender.kube.objects import glance
+from postrender.kube.glance import glance
 from postrender.messages import Error, Location
 from postrender.yamltext import MAX_STREAM_BYTES, Document, Place, Source, documents_in
 
