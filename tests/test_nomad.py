@@ -51,6 +51,12 @@ def test_a_new_task_keeps_the_proxys_other_defaults():
             sidecar(MemoryMaxMB=32, CPU=50, MemoryMB=32),
             ["default-gave-way"],
         ),
+        (sidecar(SecretsMB=64), sidecar(SecretsMB=64, CPU=50, MemoryMB=64), []),
+        (
+            sidecar(SecretsMB=100),
+            sidecar(SecretsMB=100, CPU=50, MemoryMB=100),
+            ["default-gave-way"],
+        ),
         ({"Native": True}, {"Native": True}, []),
         ({"Gateway": {"Mesh": {}}}, {"Gateway": {"Mesh": {}}}, []),
         (None, None, []),

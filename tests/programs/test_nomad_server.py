@@ -4,7 +4,7 @@ import pytest
 
 from programs import servers
 from programs.finding import find
-from support import EXAMPLES, POSTRENDER, output
+from support import EXAMPLES, POSTRENDER, output, write
 
 JOB, CONFIG = EXAMPLES / "nomad/job.hcl", EXAMPLES / "nomad/postrender.yaml"
 
@@ -55,3 +55,27 @@ def test_a_job_that_was_read_back_from_the_server(nomad):
     registered(nomad, nomad("job", "run", "-output", JOB))
     sized = output(POSTRENDER, "nomad", "-c", CONFIG, stdin=nomad("job", "inspect", "shop"))
     assert size(registered(nomad, sized)[1]["connect-proxy-shop-api"]) == (50, 64)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        None,
+        "${JOB}-x-${TASKGROUP}-${TASK}",
+        "${BASE}",
+        "${NOMAD_JOB_NAME}-${NOMAD_GROUP_NAME}-${NOMAD_JOB_ID}",
+        "${NOMAD_META_team}-${NOMAD_META_COST_CENTRE}",
+    ],
+)
+def test_an_override_matches_the_name_that_the_server_gives(nomad, written, tmp_path):
+    job = json.loads(nomad("job", "run", "-output", JOB))["Job"]
+    [group] = job["TaskGroups"]
+    job["Name"], job["Meta"] = "store", {"team": "all", "cost-centre": "sales"}
+    group["Meta"] = {"team": "web"}
+    group["Services"] = [{"Name": written, "PortLabel": "80", "Connect": {"SidecarService": {}}}]
+    resolved = registered(nomad, json.dumps(job))[0]["Services"][0]["Name"]
+    for name in (resolved, written or resolved):
+        override = {"match": {"service": name}, "nomad": {"sidecar": {"cpu": 77}}}
+        config = write(tmp_path, {"config": {"overrides": [override]}}) / "config"
+        sized = output(POSTRENDER, "nomad", "-c", config, stdin=json.dumps(job))
+        assert size(registered(nomad, sized)[1][f"connect-proxy-{resolved}"]) == (77, 128)
