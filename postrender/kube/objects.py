@@ -9,6 +9,7 @@ from postrender.messages import Error, Identity, Location
 from postrender.yamltext import Document, Place, path_text
 
 _HELM3_SOURCE = re.compile(r"(?:\s*#.*\n)*?\s*# Source: (.*\S)")
+_PREVIOUS_NAMES = "internal.config.kubernetes.io/previousNames"
 _HELM4_SOURCE = "postrenderer.helm.sh/postrender-filename"
 
 
@@ -31,8 +32,9 @@ class Object:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """What other objects may call it."""
-        return (self.name,)
+        """What others may call it: Kustomize corrects references only after a transformer."""
+        previous = self.annotations.get(_PREVIOUS_NAMES, "").split(",")
+        return tuple(dict.fromkeys([self.name, *filter(None, previous)]))
 
     @cached_property
     def identity(self) -> Identity:
@@ -85,13 +87,13 @@ def group_of(api_version: str | None) -> str:
 
 
 def helm3_source(document: Document) -> str | None:
-    comment = _HELM3_SOURCE.match(document.text, 0, 2000)
+    comment = _HELM3_SOURCE.match(document.heading)
     return comment[1] if comment else None
 
 
 def objects_in(document: Document, default_namespace: str | None) -> list[Object]:
-    root = Place(document)
-    if root.value is not None and not isinstance(root.value, dict):
+    root = Place(document, document.top)
+    if not (root.value is None or isinstance(root.value, dict) or document.is_item):
         message = "this is stray text or a bare list, not a Kubernetes object"
         remedy = "Keep logs out of the stream, and wrap a list in `kind: List`"
         raise Error("bad-yaml", message, remedy, Location(file=document.file, line=root.line))

@@ -1,9 +1,10 @@
 """YAML that is read as Kubernetes reads it, and edited without disturbing the text around."""
 
 from postrender.yamltext.document import Document
+from postrender.yamltext.items import items_of
 from postrender.yamltext.join import join
 from postrender.yamltext.place import Path, Place, path_text
-from postrender.yamltext.scalars import Number, as_text
+from postrender.yamltext.scalars import Number, as_text, flow_text
 from postrender.yamltext.split import MAX_STREAM_BYTES, Source, check_size, documents_in, split
 
 __all__ = [
@@ -16,6 +17,8 @@ __all__ = [
     "as_text",
     "check_size",
     "documents_in",
+    "flow_text",
+    "items_of",
     "join",
     "path_text",
     "split",

@@ -22,6 +22,11 @@ _BLOCK = 4096  # characters; a line number never takes counting through more, ev
 
 
 class Document:
+    # An item of a large List differs in these; see items.py.
+    is_item = False
+    top: tuple[Key, ...] = ()  # where its object stands
+    step: str | None = None  # the indentation for new lines, if it is not to follow its own
+
     def __init__(
         self, text: str, file: str | None = None, first_line: int = 1, *, locked: bool = False
     ) -> None:
@@ -31,6 +36,7 @@ class Document:
         self.file = file
         self.first_line = first_line
         self.edits = 0  # so that what is worked out from the data can be kept until it changes
+        self._is_checked = False
 
     @cached_property
     def tree(self) -> Tree:
@@ -57,9 +63,16 @@ class Document:
     def check(self) -> None:
         """Raise if the text is broken, at a fraction of the cost of parsing it."""
         try:
-            check(self.text)
+            if not self._is_checked:
+                check(self.text)
         except Unreadable as fault:
             raise self._error(fault) from None
+        self._is_checked = True
+
+    @property
+    def heading(self) -> str:
+        """The start of the text, where Helm names the template."""
+        return self.text[:2000]
 
     def _error(self, fault: Unreadable) -> Error:
         position = max(0, min(fault.position, len(self.text) - 1))
@@ -129,7 +142,7 @@ class Document:
         if not self.is_edited:
             return self.text
         with suppress(ValueError, IndexError):  # the splicer lost its place in the text
-            for text in splice(self.text, self.tree, self.root):
+            for text in splice(self.text, self.tree, self.root, self.step):
                 if reads_as(text, self.root, self.text, self.tree):
                     return text
         message = "the edited text does not read back as intended, so nothing was written"

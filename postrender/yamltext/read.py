@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from itertools import islice
-from typing import Any
+from typing import Any, TypeAlias
 
 from yaml import events
 from yaml._yaml import CParser
@@ -17,6 +17,8 @@ from postrender.yamltext.tree import Collection, Map, Node, Seq, Tree, merged_en
 MAX_DEPTH = 200
 MAX_EVENTS = 6_000_000  # in one tree, which then stays under 2 GiB
 MAX_ALIAS_EXPANSION = 16 * 2**20  # characters, in one document
+
+_Resolver: TypeAlias = Callable[[str], object]
 
 _FIX_SYNTAX = "Fix the file or the template that produced it"
 _HINTS = {
@@ -36,9 +38,10 @@ class Unreadable(Exception):
         self.code, self.message, self.remedy, self.position = code, message, remedy, position
 
 
-def read(text: str) -> Tree:
+def read(text: str, resolve: _Resolver = resolve) -> Tree:
+    """`resolve` gives an unquoted scalar its meaning."""
     try:
-        return _parse(mask_json(text))
+        return _parse(mask_json(text), resolve)
     except ReaderError as error:
         position = len(text.encode()[: error.position].decode(errors="ignore"))
         message = "a control character is not allowed in YAML"
@@ -51,14 +54,14 @@ def read(text: str) -> Tree:
         raise Unreadable("bad-yaml", message, _remedy(text, position), position) from None
 
 
-def _parse(text: str) -> Tree:
+def _parse(text: str, resolve: _Resolver) -> Tree:
     try:
-        return _Builder(text).build(CParser(text).get_event)
+        return _Builder(text).build(CParser(text).get_event, resolve)
     except MarkedYAMLError:
         masked = mask_go_yaml(text)
         if masked == text:
             raise
-    return _Builder(text).build(unmasking(CParser(masked).get_event))
+    return _Builder(text).build(unmasking(CParser(masked).get_event), resolve)
 
 
 def _remedy(text: str, position: int) -> str:
@@ -102,7 +105,7 @@ class _Builder:
         self.aliases: list[int] = []
         self.expansion = 0
 
-    def build(self, next_event: Callable[[], Any]) -> Tree:
+    def build(self, next_event: Callable[[], Any], resolve: _Resolver) -> Tree:
         nodes: list[Node] = []
         parents: list[tuple[list[Node], Any, int, int]] = []
         height = 0

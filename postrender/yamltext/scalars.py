@@ -95,13 +95,23 @@ def spell(value: object, *, quote: bool = False, in_flow: bool = False) -> str:
         return value.text
     if not isinstance(value, str):
         return as_text(value) or "null"
-    bare = _HARMLESS.fullmatch(value) and value.lower() not in _WORDS
-    if bare and not quote and not (in_flow and "," in value):
+    bare = not quote and _HARMLESS.fullmatch(value) and value.lower() not in _WORDS
+    if bare and not (in_flow and "," in value):
         return value
     quoted = json.encode(value).decode()
     if quoted.isprintable():
         return quoted
     return re.sub(UNPRINTABLE, escaped, quoted)
+
+
+def flow_text(value: object) -> str:
+    """Any value on one line, with every string in quotes."""
+    if isinstance(value, dict):
+        entries = (f"{flow_text(key)}: {flow_text(item)}" for key, item in value.items())
+        return "{" + ", ".join(entries) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(flow_text, value)) + "]"
+    return spell(str(value) if value is MERGE else value, quote=True)
 
 
 def escaped(char: re.Match[str]) -> str:

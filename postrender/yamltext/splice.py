@@ -10,7 +10,7 @@ from postrender.yamltext.tree import Collection, Node, Tree
 from postrender.yamltext.writer import reindent, same_shape
 
 
-def splice(text: str, tree: Tree, wanted: object) -> Iterator[str]:
+def splice(text: str, tree: Tree, wanted: object, step: str | None) -> Iterator[str]:
     """Texts for the wanted data, least intrusive first. The caller takes the first that reads back.
 
     Only a block scalar makes the first one wrong: its value can depend on the final newline, and
@@ -18,7 +18,8 @@ def splice(text: str, tree: Tree, wanted: object) -> Iterator[str]:
     """
     newline = "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
     padding = "" if text.endswith("\n") else newline
-    step = Layout(text).indentation_step(tree.root.value)
+    if step is None:
+        step = Layout(text).indentation_step(tree.root.value)
     for fenced in (False, True):
         writer = _BlockWriter(text + padding, tree, newline, step, bool(padding), fenced)
         written = writer.document(wanted)
