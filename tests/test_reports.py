@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -79,6 +80,45 @@ def test_a_diff_never_shows_a_secret(text):
     shown = cli("diff", stdin=text).stdout
     assert "resources" in shown
     assert "hunter2" not in shown
+
+
+POD_THEN_SECRET = dump(LIST | {"items": [*load(CHANGING), SECRET]}).replace("hunter2", "*p")
+
+
+@pytest.mark.parametrize(
+    "spelling", [r'"hun\x74er2"', "'hun''ter2'", "|\n            hun\n            ter2", "0x7e2"]
+)
+def test_a_diff_never_shows_a_secret_as_it_is_spelt(spelling):
+    text = POD_THEN_SECRET.replace("registry.example/app:1", f"&p {spelling}")
+    shown = cli("diff", stdin=text).stdout
+    assert "(secret)" in shown
+    assert not re.search("hun|er2|7e2", shown)
+
+
+@pytest.mark.parametrize("real", ["", "metadata: {name: app}\n"])
+def test_an_error_takes_no_name_from_a_secrets_value(real):
+    value = "stringData:\n  file: |\n    a: b\nmetadata:\n  name: hunter2\n bad: [\n"
+    said = cli(stdin=f"apiVersion: v1\nkind: Secret\n{real}{value}").stderr
+    assert said.startswith("error: bad-yaml: Secret (line")
+
+
+def test_a_diff_shows_no_character_that_reorders_text():
+    text = CHANGING.replace("registry.example/app:1", "app # \u202e\tx")
+    assert "app # \\u202e\tx" in cli("diff", stdin=text).stdout
+
+
+@pytest.mark.parametrize("names", [[f"c{n}" for n in range(400)], ["same"] * 400])
+def test_a_long_diff_still_leads_from_the_input_to_the_output(names):
+    text = dump(workload(containers=[container(name, limits={"cpu": "1"}) for name in names]))
+    lines = text.splitlines()
+    hunks = re.findall(r"(?m)^@@ -(\d+),(\d+).*\n((?:[ +-].*\n)*)", cli("diff", stdin=text).stdout)
+    for start, length, body in reversed(hunks):
+        span = slice(int(start) - 1, int(start) - 1 + int(length))
+        assert lines[span] == [line[1:] for line in body.splitlines() if line[0] != "+"]
+        lines[span] = [line[1:] for line in body.splitlines() if line[0] != "-"]
+    assert lines == cli(stdin=text).stdout.splitlines() != text.splitlines()
+    if len(set(names)) > 1:
+        assert not any(re.search(r"(?m)^[-+].*image", body) for _, _, body in hunks)
 
 
 @pytest.mark.parametrize("value", ['"hunter2', "*hunter2", "hunter2: hunter2: x", "!hunter2!x y"])

@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from difflib import SequenceMatcher
 
 from postrender.engine import Observer, Written
-from postrender.kube.kinds.surroundings import is_secret
-from postrender.kube.objects import Object, objects_in
+from postrender.kube.objects import Object
+from postrender.kube.secrets import SharedSecrets
 from postrender.messages import Change, printable
+from postrender.reports.line_matcher import LineMatcher
 from postrender.yamltext import Document, Path
 
 _COLOURS = {"--- ": "1", "+++ ": "1", "# ": "33", "@@ ": "36", "-": "31", "+": "32"}
@@ -24,14 +24,15 @@ class Diffs(Observer):
         for applied in written.edits:
             changed[applied.subject].append(applied.change)
         document, rewritten = written.document, Document(written.text)
-        secrets = _aliasable_secrets(document)
+        secrets = SharedSecrets([document], spelt_in=[document, rewritten])
         for subject, changes in changed.items():
-            title = printable(_title(subject, changes[0]))
-            lines = [f"# {printable(f'{change.rule}: {change.reason}')}" for change in changes]
+            title = printable(secrets.conceal(_title(subject, changes[0])))
+            lines = [printable(f"# {c.rule}: {secrets.conceal(c.reason)}") for c in changes]
             lines += f"--- {title}", f"+++ {title}"
             first_line, before = _own_lines(document, subject.place.path)
             _, after = _own_lines(rewritten, subject.place.path)
-            lines += (secrets.sub("(secret)", line) for line in _hunks(before, after, first_line))
+            hunks = _hunks(before, after, first_line)
+            lines += (_visible(line if line[0] == "@" else secrets.conceal(line)) for line in hunks)
             self.objects[document.file].append((first_line, [*lines, ""]))
 
 
@@ -61,19 +62,13 @@ def _own_lines(document: Document, path: Path) -> tuple[int, list[str]]:
     return line, text.replace("\r\n", "\n").removesuffix("\n").split("\n")
 
 
-def _aliasable_secrets(document: Document) -> re.Pattern[str]:
-    """In a List, an alias can carry a Secret's value into another object."""
-    neighbours = objects_in(document, None) if document.tree.links else []
-    secrets = [found.place for found in neighbours if is_secret(found.kind)]
-    values = [
-        v for s in secrets for key in ("data", "stringData") for v in (s / key).texts.values()
-    ]
-    parts = sorted({part for value in values for part in value.split()}, key=len, reverse=True)
-    return re.compile("|".join(map(re.escape, parts)) or "(?!)")
+def _visible(line: str) -> str:
+    """A control character could hide or reorder what a reviewer reads."""
+    return "\t".join(map(printable, line.split("\t")))
 
 
 def _hunks(before: list[str], after: list[str], first_line: int) -> Iterator[str]:
-    for group in SequenceMatcher(None, before, after).get_grouped_opcodes():
+    for group in LineMatcher(before, after).get_grouped_opcodes():
         (_, old, _, new, _), (_, _, old_end, _, new_end) = group[0], group[-1]
         yield f"@@ -{first_line + old},{old_end - old} +{first_line + new},{new_end - new} @@"
         for action, start, end, added_start, added_end in group:
