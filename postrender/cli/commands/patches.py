@@ -1,0 +1,23 @@
+from msgspec.structs import replace
+
+from postrender.cli.app import command
+from postrender.cli.options import Options
+from postrender.cli.reading import read_inputs
+from postrender.cli.running import Answer
+from postrender.config import load
+from postrender.engine import rewrite
+from postrender.hosts import helm
+
+
+@command()
+def patches(options: Options) -> Answer:
+    """Print the changes as JSON 6902 patches, for Flux or a kustomization."""
+    from postrender.reports.patches import Patches
+
+    helm.refuse_report()
+    inputs = read_inputs(options)
+    observer = Patches(load(inputs.layers, inputs.namespace, None))
+    result = rewrite(inputs, observer)
+    text = observer.finish(inputs.sources)
+    findings = (*result.findings, *observer.findings)
+    return Answer(text, replace(result, findings=findings), is_deployed=True)

@@ -1,0 +1,103 @@
+"""`patches`: the filter's changes as JSON 6902 patches, for Kustomize and Flux.
+
+Source for all that is said of Kustomize here: 5.8.1, api/filters/patchjson6902 and
+api/types/selector.go.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from postrender.config import Config
+from postrender.engine import Observer, Written
+from postrender.engine.stream import Stream
+from postrender.kube.glance import glance
+from postrender.kube.objects import Object, objects_in
+from postrender.messages import Error, Finding, Location, printable
+from postrender.reports.patches.operations import operations_for
+from postrender.reports.patches.reading import KustomizeReading
+from postrender.reports.patches.targets import Address, Family, target
+from postrender.rules.context import settings_for
+from postrender.yamltext import Source, flow_text
+
+
+class _Patch(Struct, frozen=True):
+    address: Address
+    has_namespace: bool
+    at: Location
+    reasons: list[str]
+    operations: list[str]
+
+
+class Patches(Observer):
+    def __init__(self, config: Config) -> None:
+        self.findings: list[Finding] = []
+        self._config = config
+        self._patches: list[_Patch] = []
+        self._families: dict[Family, Counter[Address]] = defaultdict(Counter)
+        self._changed_texts: set[str] = set()
+
+    def document(self, written: Written) -> None:
+        reasons = defaultdict(list)
+        for applied in written.edits:
+            change = applied.change
+            reasons[applied.subject.place.path].append(f"{change.rule}: {change.reason}")
+        reading = KustomizeReading(written.document)
+        self._changed_texts.add(written.document.text)
+        for found in objects_in(written.document, self._config.namespace):
+            address = self._meet(found)
+            if operations := operations_for(found.place, reading):
+                at = found.location(found.place)
+                has_namespace = bool((found.metadata / "namespace").text)
+                why = reasons[found.place.path]
+                self._patches.append(_Patch(address, has_namespace, at, why, operations))
+                for doubt in _doubts(found, operations, reading, at):
+                    if doubt.code not in settings_for(self._config, found).ignore:
+                        self.findings.append(doubt)
+
+    def finish(self, sources: Sequence[Source]) -> str:
+        """The text to print. A target must also miss the objects that did not change."""
+        self._meet_the_unchanged(sources)
+        rank = {source.file: index for index, source in enumerate(sources)}
+        self._patches.sort(key=lambda patch: (rank[patch.at.file], patch.at.line or 0))
+        lines = [line for patch in self._patches for line in self._lines(patch)]
+        return "\n".join(["patches:" if lines else "patches: []", *lines, ""])
+
+    def _meet(self, found: Object) -> Address:
+        address = Address.of(found)
+        self._families[address.family][address] += 1
+        return address
+
+    def _meet_the_unchanged(self, sources: Sequence[Source]) -> None:
+        kinds = {patch.address.family[:2] for patch in self._patches}
+        for source in sources if kinds else ():
+            for _, document in Stream([source]).documents():
+                if document.text not in self._changed_texts and glance(document) in (None, *kinds):
+                    for found in objects_in(document.as_read(), None):
+                        self._meet(found)
+
+    def _lines(self, patch: _Patch) -> Iterator[str]:
+        address = patch.address
+        if not address.name:
+            raise Error("unpatchable", "it has no metadata.name to aim a patch at", at=patch.at)
+        namesakes = self._families[address.family]
+        if namesakes[address] > 1:
+            message = "another object has the same name, for which Kustomize refuses the input"
+            self.findings.append(Finding.at(patch.at, "unpatchable", message))
+        yield from (f"# {printable(reason)}" for reason in patch.reasons)
+        yield "- target:"
+        for key, value in target(address, namesakes, patch.has_namespace).items():
+            yield f"    {key}: {flow_text(value)}"
+        yield "  patch: |"
+        yield from (f"    {line}" for line in patch.operations)
+
+
+def _doubts(
+    found: Object, operations: list[str], reading: KustomizeReading, at: Location
+) -> Iterator[Finding]:
+    if any("${" in line for line in operations):
+        yield Finding.at(at, "flux-variable", "its patch holds `${`, which postBuild substitutes")
+    if place := reading.rounded_integer(found.place):
+        message = f"Kustomize rounds the integer at {found.path_to(place)} when it patches"
+        yield Finding.at(at, "unpatchable", message, "Use a smaller one, or `skip` the object")

@@ -1,0 +1,54 @@
+"""The `target` that aims a patch at one object alone."""
+
+import re
+from collections.abc import Collection
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from postrender.kube.objects import Object
+
+_HOOK = "helm.sh/hook"
+
+# Group, kind and name: namesakes share them.
+Family: TypeAlias = tuple[str, str, str]
+
+
+class Address(Struct, frozen=True):
+    """Kustomize counts an object with no namespace as one in `default`, whatever Flux then does."""
+
+    group: str
+    version: str
+    kind: str
+    name: str
+    namespace: str
+    is_hook: bool
+
+    @classmethod
+    def of(cls, found: Object) -> "Address":
+        version = (found.api_version or "").rpartition("/")[2]
+        namespace = (found.metadata / "namespace").text or "default"
+        is_hook = _HOOK in found.annotations
+        return cls(found.group, version, found.kind, found.name, namespace, is_hook)
+
+    @property
+    def family(self) -> Family:
+        return self.group, self.kind, self.name
+
+
+def target(address: Address, namesakes: Collection[Address], has_namespace: bool) -> dict[str, str]:
+    """No narrower than it must be, as a target that comes to match nothing is silent."""
+    fields = {"group": _literal(address.group) or "^$"}
+    if any(other.version != address.version for other in namesakes):
+        fields["version"] = _literal(address.version)
+    fields |= {"kind": _literal(address.kind), "name": _literal(address.name)}
+    if has_namespace or any(other.namespace != "default" for other in namesakes):
+        fields["namespace"] = _literal(address.namespace)
+    if any(other.is_hook != address.is_hook for other in namesakes):
+        fields["annotationSelector"] = _HOOK if address.is_hook else f"!{_HOOK}"
+    return fields
+
+
+def _literal(text: str) -> str:
+    """Each field is a regular expression of Go's, which Kustomize anchors."""
+    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
