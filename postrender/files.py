@@ -22,7 +22,8 @@ def read_source(path: str, name: str | None = None) -> Source:
         with open(0 if path == "-" else path, "rb", buffering=0, closefd=path != "-") as file:
             return decode(_read_all(file.fileno()), name)
     except OSError as error:
-        message, remedy = f"can't read it: {error.strerror}", f"Check the path, from {_here()}"
+        message = f"can't read it: {error.strerror}"
+        remedy = f"Check the path, from {working_directory() or 'a working directory that is gone'}"
         raise Error("io", message, remedy, Location(file=name)) from None
 
 
@@ -42,11 +43,21 @@ def decode(data: bytes | bytearray, name: str | None) -> Source:
         raise Error("bad-yaml", message, "Save it as UTF-8", at) from None
 
 
-def _here() -> str:
+def working_directory() -> str | None:
     try:
         return os.getcwd()
     except OSError:
-        return "a working directory that is gone"
+        return None
+
+
+def is_standard_input(path: str) -> bool:
+    """By any name. A device such as /dev/null can be read twice, and so doesn't count."""
+    try:
+        given = os.fstat(0) if path == "-" else os.stat(path)
+        is_device = stat.S_ISCHR(given.st_mode) and path not in ("-", "/dev/stdin")
+        return os.path.samestat(given, os.fstat(0)) and not is_device
+    except OSError:
+        return False
 
 
 def _read_all(descriptor: int) -> bytearray:
@@ -87,7 +98,7 @@ def replace(path: str, data: bytes, *, or_overwrite: bool = False) -> None:
     `or_overwrite` gives up "whole or not at all" for a file that nothing can be renamed over.
     """
     try:
-        if _is_stream(path):
+        if is_stream(path):
             _write_in_place(path, data, "ab")
             return
         try:
@@ -102,8 +113,8 @@ def replace(path: str, data: bytes, *, or_overwrite: bool = False) -> None:
         raise Error("io", message, remedy, Location(file=path)) from None
 
 
-def _is_stream(path: str) -> bool:
-    # These name an open descriptor, which would stay with the old file.
+def is_stream(path: str) -> bool:
+    """Whether it can only be written to. An open descriptor would stay with a replaced file."""
     if re.match(r"/dev/(stdout$|stderr$|fd/)|/proc/[^/]+/fd/", os.path.normpath(path)):
         return True
     return os.path.exists(path) and not os.path.isfile(path)

@@ -3,9 +3,11 @@
 import json
 import os
 import pty
+import resource
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -182,10 +184,10 @@ def test_ctrl_c_ends_it_silently():
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="this system has no /dev/full")
-def test_a_full_disk_is_an_error():
-    with open("/dev/full", "w") as full:
-        done = subprocess.run([POSTRENDER], input=b"a: 1", stdout=full, stderr=subprocess.PIPE)
-    assert (done.returncode, done.stderr[:10]) == (2, b"error: io:")
+@pytest.mark.parametrize("arguments", ["", "--help", "diff --help", "--version"])
+def test_a_full_disk_is_an_error(arguments):
+    done = call("sh", "-c", f"postrender {arguments} > /dev/full", stdin="a: 1")
+    assert refusal(done).startswith("error: io:")
 
 
 @pytest.mark.parametrize("command", [[], ["diff"], ["check"], ["explain"]])
@@ -196,3 +198,81 @@ def test_the_locale_makes_no_difference(command, tmp_path):
     usual, other = cli(*arguments, stdin=text), cli(*arguments, stdin=text, env=ascii_only)
     assert (other.stdout, other.stderr) == (usual.stdout, usual.stderr)
     assert "магазин" in other.stdout
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_stays_utf_16(encoding):
+    text = "\ufeff" + CLEAN.replace("\n", "\r\n")
+    command = (POSTRENDER, "-c", CONFIG)
+    written = subprocess.check_output(command, input=text.encode(encoding), env=environment())
+    assert written.decode(encoding) == output(*command, stdin=text) != text
+
+
+def test_pipes_that_do_not_block_are_read_and_written_to_the_end():
+    half = (CLEAN + "#" * 2**21 + "\n").encode()
+    (its_input, our_output), (our_input, its_output) = os.pipe(), os.pipe()
+    os.set_blocking(its_input, False), os.set_blocking(its_output, False)
+    command = (POSTRENDER, "--only", "eviction")
+    with subprocess.Popen(command, stdin=its_input, stdout=its_output, env=environment()) as run:
+        os.close(its_input), os.close(its_output)
+        with open(our_output, "wb") as writer:
+            for _ in range(2):
+                writer.write(half)  # more than a pipe holds, so it is reading by now
+                writer.flush()
+                time.sleep(0.2)
+        time.sleep(0.3)
+        with open(our_input, "rb") as reader:
+            written = reader.read()
+    assert (run.returncode, written == 2 * half) == (0, True)
+
+
+@pytest.mark.parametrize("option", ["--config=-", "--config=/dev/stdin", "--cluster=/dev/fd/0"])
+@pytest.mark.parametrize("others", [[], ["-f", "-"], ["-f", "/dev/stdin"], ["patches"]])
+def test_settings_and_manifests_cannot_share_standard_input(option, others):
+    assert "bad-usage" in refusal(cli(option, *others, stdin=CONFIG.read_text()))
+
+
+def test_a_config_on_standard_input_serves_a_file():
+    piped = output(
+        POSTRENDER, "-c", "-", "-f", EXAMPLES / "rendered.yaml", stdin=CONFIG.read_text()
+    )
+    assert piped == output(POSTRENDER, "-c", CONFIG, stdin=CLEAN)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "postrender -f apps/in.yaml --report -",
+        "postrender -f apps/in.yaml --report ./apps/../apps/in.yaml",
+        "postrender -f apps/in.yaml -c config --report link",
+        "postrender --report apps/in.yaml < apps/in.yaml",
+        "postrender check apps --report apps/in.yaml",
+    ],
+)
+def test_the_report_overwrites_no_input(command, tmp_path):
+    given = {"apps/in.yaml": CLEAN, "config": "{}"}
+    (write(tmp_path, given) / "link").symlink_to("config")
+    assert "bad-usage" in refusal(call("sh", "-c", command, cwd=tmp_path))
+    assert {name: (tmp_path / name).read_text() for name in given} == given
+    assert not (tmp_path / "-").exists()
+
+
+def test_a_report_that_does_not_fit_leaves_the_last_one(tmp_path):
+    report = write(tmp_path, {"report.json": "the last one"}) / "report.json"
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50))
+
+    quiet = {"PYTHONDONTWRITEBYTECODE": 1}
+    assert "io" in refusal(cli("--report", report, stdin=CLEAN, preexec_fn=cap, env=quiet))
+    assert report.read_text() == "the last one"
+
+
+def test_the_report_can_go_to_standard_error():
+    assert json.loads(cli("--report", "/dev/stderr", stdin=CLEAN).stderr)["changes"]
+
+
+@pytest.mark.parametrize("arguments", ["-f a.yaml", "-c a.yaml", "--report a", "check .", "argocd"])
+def test_a_working_directory_that_is_gone(arguments, tmp_path):
+    done = call("sh", "-c", f'rmdir "$PWD" && postrender {arguments}', cwd=tmp_path)
+    assert refusal(done).startswith("error: io: ")

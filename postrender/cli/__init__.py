@@ -20,8 +20,13 @@ def main() -> None:
         _filter(defaults.merged(options))
 
     from postrender.cli.commands import app
+    from postrender.cli.output import say, unwritable
 
-    app(arguments, prog_name="postrender", obj=defaults)
+    try:
+        app(arguments, prog_name="postrender", obj=defaults)
+    except OSError as failure:  # typer prints the help itself
+        say([str(unwritable(failure))])
+        os._exit(2)  # or Python would try to print it again
 
 
 def _filter(options: Options) -> None:

@@ -1,4 +1,4 @@
-"""Standard output and standard error: always UTF-8, whatever the locale and the platform."""
+"""Standard output and standard error, the same whatever the locale and the platform."""
 
 import os
 import signal
@@ -10,14 +10,17 @@ from postrender.hosts import helm
 from postrender.messages import Error
 
 
-def write_output(text: str) -> None:
+def write_output(text: str, encoding: str) -> None:
     try:
-        write_all(1, text.encode(errors="replace"))
+        write_all(1, text.encode(encoding, errors="replace"))
     except OSError as failure:
-        if isinstance(failure, BrokenPipeError) and hasattr(signal, "SIGPIPE"):
-            die_of(signal.SIGPIPE)
-        message = f"can't write the output: {failure.strerror}"
-        raise Error("io", message, "Check where it goes") from None
+        raise unwritable(failure) from None
+
+
+def unwritable(failure: OSError) -> Error:
+    if isinstance(failure, BrokenPipeError) and hasattr(signal, "SIGPIPE"):
+        die_of(signal.SIGPIPE)
+    return Error("io", f"can't write the output: {failure.strerror}", "Check where it goes")
 
 
 def say(lines: Iterable[str]) -> None:

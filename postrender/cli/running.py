@@ -9,9 +9,11 @@ from msgspec import Struct
 
 from postrender.cli.options import Options
 from postrender.cli.output import die_of, say, write_output
+from postrender.cli.report_file import report_path, write_report
 from postrender.engine import Result
-from postrender.messages import Error, Location
-from postrender.reports import as_json
+from postrender.files import working_directory
+from postrender.hosts import helm
+from postrender.messages import Error
 from postrender.reports.gate import Gate
 
 
@@ -25,24 +27,29 @@ class Answer(Struct, frozen=True):
     # A host will apply the output, so --strict withholds it.
     is_deployed: bool = False
     fail_on: tuple[str, ...] = ()
+    encoding: str = "utf-8"
 
 
 def execute(action: Callable[[Options], Answer], options: Options) -> int:
     """Run a command and return its exit code. Output comes last, once nothing else can fail."""
+    report = None
     try:
+        report = report_path(options)
         answer = _attempt(action, options)
+        if not answer.is_deployed:
+            helm.refuse_report()
         result, gate = answer.result, Gate(options.strict, answer.fail_on)
-        _write_report(options.report, result)
+        write_report(report, result)
         if options.verbose:
             say(map(str, (*result.changes, *result.notes)))
         if not answer.shows_findings:
             say(finding.text(gate.label) for finding in result.findings)
         if not (answer.is_deployed and gate.refuses(result)):
-            write_output(answer.output)
+            write_output(answer.output, answer.encoding)
     except Error as error:
         say([str(error)])
         with suppress(Error):  # one message is enough
-            _write_report(options.report, Result(errors=(error.finding(),)))
+            write_report(report, Result(errors=(error.finding(),)))
         return 2
     say(map(str, result.errors))
     return 2 if result.errors else int(gate.fails(result))
@@ -59,6 +66,8 @@ def _attempt(action: Callable[[Options], Answer], options: Options) -> Answer:
     except MemoryError:
         pass  # raised below, when the traceback has let go of the memory
     except Exception as bug:
+        if isinstance(bug, FileNotFoundError) and not working_directory():
+            raise Error("io", "the working directory is gone", "Change to one that exists") from bug
         # The text of an exception could quote a Secret, so only its type and its place are shown.
         import traceback
 
@@ -66,14 +75,3 @@ def _attempt(action: Callable[[Options], Answer], options: Options) -> Answer:
         message = f"{type(bug).__name__} at {os.path.basename(frame.filename)}:{frame.lineno}"
         raise Error("internal", message, "This is a bug in postrender; please report it") from bug
     raise Error("past-limit", "there is not enough memory for this input", "Filter it in parts")
-
-
-def _write_report(path: str | None, result: Result) -> None:
-    if not path:
-        return
-    try:
-        with open(path, "w", encoding="utf-8") as file:
-            file.write(as_json.report(result))
-    except OSError as failure:
-        message = f"can't write the report: {failure.strerror}"
-        raise Error("io", message, "Give --report a writable path", Location(file=path)) from None
