@@ -1,0 +1,108 @@
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from msgspec.structs import replace
+
+from postrender.cli.app import choice, command
+from postrender.cli.options import Options
+from postrender.cli.output import say
+from postrender.cli.reading import read_settings, read_sources
+from postrender.cli.running import Answer
+from postrender.config import Layer
+from postrender.engine import Inputs, rewrite
+from postrender.reports import as_json
+
+if TYPE_CHECKING:
+    from postrender.recommend.survey import Surveying
+
+    Format = str
+else:
+    Format = choice("--format", among=("yaml", "json"))
+
+Url = Annotated[
+    str,
+    typer.Option(
+        "--prometheus",
+        metavar="URL",
+        help="Where its HTTP API is. A bearer token goes in POSTRENDER_PROMETHEUS_TOKEN.",
+    ),
+]
+Days = Annotated[int, typer.Option(min=1, max=90, metavar="N", help="How far back to look.")]
+Selectors = Annotated[
+    list[str] | None,
+    typer.Option("--selector", metavar="MATCHERS", help='Such as cluster="prod". Repeatable.'),
+]
+Headers = Annotated[
+    list[str] | None,
+    typer.Option("--header", metavar="NAME:VALUE", help="Sent with each query. Repeatable."),
+]
+CaFile = Annotated[
+    str | None, typer.Option(metavar="FILE", help="The certificate authorities to trust, as PEM.")
+]
+Timeout = Annotated[int, typer.Option(min=1, max=3600, metavar="SECONDS", help="For each query.")]
+
+
+@command(paths=True, needs_input=False)
+def recommend(
+    options: Options,
+    url: Url,
+    days: Days = 7,
+    selectors: Selectors = None,
+    headers: Headers = None,
+    ca_file: CaFile = None,
+    timeout: Timeout = 60,
+    output_format: Format = "yaml",
+) -> Answer:
+    """Print a config that sizes the sidecars by what they really use.
+
+    It covers the workloads in the input; with no input, all that Prometheus knows.
+    """
+    from postrender.recommend import report
+    from postrender.recommend.advice import advise
+    from postrender.recommend.endpoint import TOKEN_VARIABLE, Endpoint
+    from postrender.recommend.prometheus import Prometheus
+    from postrender.recommend.scope import Scope, matchers_in
+
+    endpoint = Endpoint(url, headers or (), os.getenv(TOKEN_VARIABLE, ""))
+    matchers = [matcher for selector in selectors or () for matcher in matchers_in(selector)]
+    scope = Scope(end=int(time.time()), seconds=days * 24 * 3600, matchers=matchers)
+    settings = read_settings(options)
+    with closing(Prometheus(endpoint, ca_file, timeout)) as prometheus:
+        surveying = _surveying(options, settings)
+        advice = advise(prometheus, scope, settings.layers, surveying, _progress)
+    if output_format == "json":
+        return Answer(as_json.pretty(report.data(advice)), advice.result, shows_findings=True)
+    say(report.table(advice))
+    return Answer(advice.text, advice.result)
+
+
+def _surveying(options: Options, settings: Inputs) -> "Surveying | None":
+    """None where there is no input. A pipe is read only once, though the rules run twice."""
+    from postrender.recommend.survey import Survey, Surveyor
+
+    if not options.files and os.isatty(0):
+        return None
+    sources = read_sources(options)
+    if not options.files and not sources[0].text.strip():
+        return None
+
+    def survey(last: Sequence[Layer]) -> Survey:
+        surveyor = Surveyor()
+        inputs = replace(settings, sources=sources, layers=[*settings.layers, *last], checks=True)
+        return Survey.of(rewrite(inputs, surveyor), [surveyor])
+
+    return survey
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[str, float], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not os.isatty(2)) as bar:
+        task = bar.add_task("Asking Prometheus", total=total)
+        yield lambda title, done: bar.update(task, description=f"Reading {title}", advance=done)

@@ -1,0 +1,1 @@
+"""Sidecar sizes from what Prometheus has seen the sidecars use."""

@@ -1,0 +1,137 @@
+"""From usage to a config, and what comes of that config when the rules run with it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import TypeAlias
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from postrender.config import Layer, layer_from_text
+from postrender.engine import Result
+from postrender.injectors import SIDECARS
+from postrender.messages import Error, Finding
+from postrender.recommend import cautions
+from postrender.recommend.config_text import config_text
+from postrender.recommend.history import figures_to_read, read_history
+from postrender.recommend.matching import CONTAINERS, Found, GivenConfig, in_manifests, in_metrics
+from postrender.recommend.model import Sidecar, Size, Workload, largest
+from postrender.recommend.prometheus import Prometheus
+from postrender.recommend.reader import Progress, Reader
+from postrender.recommend.scope import Scope
+from postrender.recommend.sizing import Plan, plan
+from postrender.recommend.survey import Survey, Surveying
+from postrender.reports.explain.model import Explanation
+
+# Given the number of figures to read, it shows how far they are.
+ProgressBar: TypeAlias = Callable[[int], AbstractContextManager[Progress]]
+
+
+class Row(Struct, frozen=True):
+    sidecar: Sidecar
+    size: Size
+    effective: Size  # what it will run with, which is not always the config's to say
+
+
+class Advice(Struct, frozen=True):
+    days: int
+    text: str
+    rows: list[Row]
+    explained: Explanation | None
+    result: Result
+
+
+def advise(
+    prometheus: Prometheus,
+    scope: Scope,
+    layers: Sequence[Layer],
+    surveying: Surveying | None,
+    bar: ProgressBar,
+) -> Advice:
+    """With no `surveying` there are no manifests, and it covers all that Prometheus knows."""
+    given, days = GivenConfig(layers), scope.seconds // (24 * 3600)
+    before = surveying(()) if surveying else None
+    namespaces = _namespaces(before) if before else ()
+    scope = replace(scope, containers=[*CONTAINERS.values()], namespaces=namespaces)
+    with bar(figures_to_read(count_pods=not before)) as progress:
+        history = read_history(Reader(prometheus, scope, progress), count_pods=not before)
+
+    found = list(in_manifests(before.pods, history) if before else in_metrics(history))
+    plans = _plans(given.sidecar(templates) for templates in _by_workload(found).values())
+    errors = before.result.errors if before else ()
+    text = config_text(plans, days, some_apps_failed=bool(errors))
+
+    findings = [*history.gaps, *cautions.of_all(found, plans)]
+    findings = [finding for finding in findings if finding.code not in given.ignored()]
+    explained = None
+    if surveying and before:
+        after = surveying([layer_from_text(text, "the recommended config")])
+        found, explained = _as_rewritten(found, before, after), after.explained
+        known = set(before.result.findings)
+        findings += (finding for finding in after.result.findings if finding not in known)
+    rows, warnings = _outcomes(found, plans, given)
+    return Advice(
+        days, text, rows, explained, Result(findings=(*findings, *warnings), errors=errors)
+    )
+
+
+def _namespaces(survey: Survey) -> list[str]:
+    if not survey.pods and survey.result.errors:
+        error = survey.result.errors[0]
+        raise Error(error.code, error.message, error.remedy, error)
+    if not survey.pods:
+        remedy = "Check what renders it. With no input at all, Prometheus says what there is"
+        raise Error("bad-usage", "there is no workload in the input", remedy)
+    namespaces = {pod.workload.namespace for pod in survey.pods} - {""}
+    if not namespaces:
+        message = "no workload in the input has a namespace, so its usage can't be looked up"
+        raise Error("bad-usage", message, "Pass --namespace")
+    return sorted(namespaces)
+
+
+def _by_workload(found: Iterable[Found]) -> dict[tuple[str, Workload], list[Found]]:
+    templates = defaultdict(list)
+    for each in found:
+        templates[each.name, each.workload].append(each)
+    return templates
+
+
+def _plans(sidecars: Iterable[Sidecar]) -> dict[str, Plan]:
+    """A sidecar that was seen nowhere gets no sizes at all."""
+    by_name: dict[str, list[Sidecar]] = {name: [] for name in sorted(SIDECARS)}
+    for sidecar in sidecars:
+        by_name[sidecar.name].append(sidecar)
+    plans = {
+        name: plan(named)
+        for name, named in by_name.items()
+        if any(sidecar.usage.is_seen for sidecar in named)
+    }
+    if not plans:
+        message = "Prometheus has no usage for a sidecar of any workload in the input"
+        remedy = "Check that the names and namespaces are as deployed, and --selector and --days"
+        raise Error("no-metrics", message, remedy)
+    return plans
+
+
+def _as_rewritten(found: Iterable[Found], before: Survey, after: Survey) -> list[Found]:
+    if [pod.workload for pod in before.pods] != [pod.workload for pod in after.pods]:
+        message = "the input gave other workloads when it was read again"
+        raise Error("render-failed", message, "Render it to a file, and give that")
+    later = {id(old): new for old, new in zip(before.pods, after.pods, strict=True)}
+    return [replace(each, pod=later[id(each.pod)]) for each in found]
+
+
+def _outcomes(
+    found: Iterable[Found], plans: dict[str, Plan], given: GivenConfig
+) -> tuple[list[Row], list[Finding]]:
+    templates, rows = _by_workload(found), []
+    findings: list[Finding] = []
+    for each_plan in plans.values():
+        for sidecar, size in sorted(each_plan.sized(), key=lambda pair: pair[0].workload):
+            group = templates[sidecar.name, sidecar.workload]
+            rows.append(Row(sidecar, size, largest(each.effective(size) for each in group)))
+            for each in group:
+                ignored = given.ignored(each)
+                findings += (f for f in cautions.of_pod(each, size) if f.code not in ignored)
+    return rows, findings

@@ -1,0 +1,86 @@
+"""Where a size rests on too little, won't take effect, or moves an autoscaler."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from postrender.kube.requirements import SLOTS, slot_name
+from postrender.messages import NOWHERE, Finding
+from postrender.recommend.config_text import resources
+from postrender.recommend.matching import Found
+from postrender.recommend.model import ENOUGH_HOURS, Size
+from postrender.recommend.survey import Presence, SurveyedPod, Target
+from postrender.recommend.wording import measured, some
+
+_NOTABLE_SHIFT = 0.02
+
+
+def of_all(found: Sequence[Found], planned: Collection[str]) -> Iterator[Finding]:
+    nowhere = [str(each.workload) for each in found if not each.workload.namespace]
+    if nowhere:
+        message = f"with no namespace, the usage of {some(nowhere)} can't be looked up"
+        yield Finding.at(NOWHERE, "no-namespace", message)
+    for name in dict.fromkeys(each.name for each in found):
+        named = [each for each in found if each.name == name and each.workload.namespace]
+        thin = some(str(each.workload) for each in named if not each.usage.is_enough)
+        if thin:
+            outcome = "is not shrunk there" if name in planned else "gets no sizes"
+            message = f"{name} has under {ENOUGH_HOURS} hours of usage in {thin}, so it {outcome}"
+            yield Finding.at(NOWHERE, "usage-incomplete", message)
+        unknown = some(str(e.workload) for e in named if e.pod and name not in e.pod.sidecars)
+        if unknown:
+            message = (
+                f"{name} has run in {unknown}, but nothing given says that it is injected there, "
+                "so its size won't be written"
+            )
+            remedy = f"Give --cluster, or list those namespaces in sidecars.{name}.namespaces"
+            yield Finding.at(NOWHERE, "injection-unknown", message, remedy)
+
+
+def of_pod(found: Found, size: Size) -> Iterator[Finding]:
+    """Its pod is as the rules leave it under the recommended config."""
+    pod = found.pod
+    if pod and found.name in pod.sidecars:
+        presence, effective = pod.sidecars[found.name], found.effective(size)
+        yield from _beaten(found, pod, presence, size, effective)
+        for target in pod.targets:
+            yield from _shift(found, pod, presence, target, effective)
+
+
+def _beaten(
+    found: Found, pod: SurveyedPod, presence: Presence, size: Size, effective: Size
+) -> Iterator[Finding]:
+    wanted, got = resources(size), resources(effective)
+    beaten = []
+    for slot in SLOTS[:4]:
+        section, resource = slot
+        ours, theirs = wanted[section][resource], got[section][resource]
+        if slot in presence.owned and ours != theirs:
+            beaten.append(f"{slot_name(slot)} {theirs or 'none'} instead of {ours or 'none'}")
+            use = getattr(found.usage, resource) or 0
+            if section == "requests" and effective.of(resource).request < use:
+                beaten[-1] += f", though it uses {measured(resource, use)}"
+    if beaten:
+        message = f"{found.name} keeps its owner's {'; '.join(beaten)}"
+        yield Finding.at(pod.report.location, "owner-beats-size", message)
+
+
+def _shift(
+    found: Found, pod: SurveyedPod, presence: Presence, target: Target, effective: Size
+) -> Iterator[Finding]:
+    """Utilisation is use over requests, so it moves against their sum."""
+    state, slot = pod.report.after, ("requests", target.resource)
+    if target.container is None and slot in state.budget:
+        return
+    counted = [c for c in state.containers if c.long_running and target.container in (None, c.name)]
+    ours = sum(container.name in presence.containers for container in counted)
+    old, new = (size.of(target.resource).request for size in (found.today, effective))
+    if not (ours and old and all(container.milli(slot) for container in counted)):
+        return  # with a request missing, the HPA computes nothing
+    total = sum(container.milli(slot) for container in counted)
+    shift = (old - new) * ours / total
+    if abs(shift) >= _NOTABLE_SHIFT:
+        message = (
+            f"as the {slot_name(slot)} of {found.name} goes from {measured(target.resource, old)} "
+            f"to {measured(target.resource, new)}, {target.autoscaler} reads a utilisation "
+            f"{abs(shift):.0%} {'higher' if shift > 0 else 'lower'}"
+        )
+        yield Finding.at(pod.report.location, "hpa-shift", message)

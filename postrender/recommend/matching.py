@@ -1,0 +1,124 @@
+"""The sidecars to size: the history joined to the manifests, and to the config that is given."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from postrender.config import Config, Layer, load
+from postrender.config.matching import Attributes, Matcher
+from postrender.injectors import SIDECARS
+from postrender.kube.kinds.lineage import likely_source
+from postrender.recommend.history import History
+from postrender.recommend.model import Seen, Sidecar, Size, Usage, Workload, largest, worst
+from postrender.recommend.survey import SurveyedPod
+
+CONTAINERS = {name: re.escape(name) for name in SIDECARS}
+
+
+class Found(Struct, frozen=True):
+    """A sidecar of one pod template. With no manifests, of one owner in the metrics."""
+
+    name: str
+    workload: Workload
+    usage: Usage
+    today: Size
+    replicas: int
+    pod: SurveyedPod | None = None
+
+    def effective(self, wanted: Size) -> Size:
+        """What the rules left it with. With no manifests, nothing is known to stand in the way."""
+        if self.pod is None:
+            return wanted
+        presence = self.pod.sidecars.get(self.name)
+        return presence.size_in(self.pod.report.after) if presence else self.today
+
+
+def in_manifests(pods: Iterable[SurveyedPod], history: History) -> Iterator[Found]:
+    """Also where only the metrics show the sidecar, so that no default is too small for it."""
+    by_owner: dict[Workload, list[Seen]] = defaultdict(list)
+    names: dict[str, set[str]] = defaultdict(set)
+    for seen in history.usage:
+        by_owner[seen.owner].append(seen)
+        names[seen.owner.namespace].add(seen.owner.name)
+    for pod in pods:
+        namespace, before = pod.workload.namespace, pod.report.before
+        containers: dict[str, list[Seen]] = {name: [] for name in pod.sidecars}
+        for owner in pod.lineage.among(names[namespace]):
+            for seen in by_owner[Workload(namespace, *owner)]:
+                containers.setdefault(_sidecar_of(seen), []).append(seen)
+        for name, seens in containers.items():
+            presence = pod.sidecars.get(name)
+            if not presence and any(each.name == name for each in before.containers):
+                continue  # a gateway
+            assumed = presence.size_in(before) if presence else Size()
+            replicas = pod.report.replicas.count * (presence.count_in(before) if presence else 1)
+            yield Found(name, pod.workload, *_joined(seens, history, assumed), replicas, pod)
+
+
+def in_metrics(history: History) -> Iterator[Found]:
+    for seen in history.usage:
+        if seen in history.pod_counts:
+            namespace, kind, name = seen.owner
+            workload = Workload(namespace, *likely_source(kind, name))
+            joined = _joined([seen], history, Size())
+            yield Found(_sidecar_of(seen), workload, *joined, history.pod_counts[seen])
+
+
+def _sidecar_of(seen: Seen) -> str:
+    named = (name for name, pattern in CONTAINERS.items() if re.fullmatch(pattern, seen.container))
+    return next(named, seen.container)
+
+
+def _joined(seens: Sequence[Seen], history: History, assumed: Size) -> tuple[Usage, Size]:
+    if not seens:
+        return Usage(), assumed
+    usages = [history.usage[seen] for seen in seens]
+    today = largest(history.today(seen, assumed) for seen in seens)
+    return worst(usages, max(usage.hours for usage in usages)), today
+
+
+class GivenConfig:
+    """The layers that the printed config will lie over."""
+
+    def __init__(self, layers: Sequence[Layer]) -> None:
+        self._config: Config = load(layers, None, None)
+        overrides = [override for layer in layers for override in layer.parsed.overrides]
+        self._sizing = {
+            name: Matcher(each.match for each in overrides if each.sidecar(injector).sizes)
+            for name, injector in SIDECARS.items()
+        }
+
+    def sidecar(self, templates: Sequence[Found]) -> Sidecar:
+        """An override can't tell the templates of a workload apart, so one size serves them all."""
+        name, usages = templates[0].name, [found.usage for found in templates]
+        today = largest(found.today for found in templates)
+        configured = [size for found in templates if (size := self._size(found))]
+        limits = largest([today, *configured])
+        floors = [found.pod.lowest_requests(limits) for found in templates if found.pod]
+        return Sidecar(
+            name=name,
+            workload=templates[0].workload,
+            usage=worst(usages, min(usage.hours for usage in usages)),
+            today=today,
+            replicas=sum(found.replicas for found in templates),
+            configured=largest(configured) if configured else None,
+            floor=largest(floors or [Size()]),
+            overridden=any(self._sizing[name].matching(_attributes(f)) for f in templates),
+        )
+
+    def ignored(self, found: Found | None = None) -> tuple[str, ...]:
+        return self._config.settings(*[_attributes(found)] if found else ()).ignore
+
+    def _size(self, found: Found) -> Size | None:
+        sizes = self._config.settings(_attributes(found)).sidecar(SIDECARS[found.name]).sizes
+        amounts = {slot: size.milli if size else 0 for slot, size in sizes.items()}
+        return found.today.under(amounts) if amounts else None
+
+
+def _attributes(found: Found) -> Attributes:
+    attributes = {field: [value] for field, value in found.workload._asdict().items()}
+    for key, value in found.pod.labels if found.pod else ():
+        attributes.setdefault(f"labels.{key}", []).append(value)
+    return attributes

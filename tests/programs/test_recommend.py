@@ -1,0 +1,424 @@
+"""`recommend` against a real Prometheus. `explain` says what comes of the config that it prints."""
+
+import contextlib
+import json
+import os
+import pty
+import subprocess
+
+import pytest
+
+from programs.finding import find
+from programs.metrics import Metrics, Pod, prometheus, queries_answered
+from programs.servers import LOOPBACK
+from support import (
+    POSTRENDER,
+    cli,
+    container,
+    dump,
+    environment,
+    istio,
+    k8s,
+    load,
+    namespace,
+    output,
+    refusal,
+    sizes,
+    template,
+    workload,
+    write,
+)
+
+LONG = "f" * 57  # so that its revisions' names are as long as Knative allows
+# The name that Knative gives the Deployment of revision 7, by `printf %s REVISION | md5sum`.
+HASHED = "f" * 20 + "5289af425e6f7881bd834171209c82a0-deployment"
+NO_SIZES, KNATIVE = (None,) * 4, {"sizes": (25, None, None, None), "sidecars": ("queue-proxy",)}
+# A sidecar, the annotations that bring it, and its containers.
+OTHERS = {
+    "linkerd-proxy": ({"linkerd.io/inject": "enabled"}, ("linkerd-proxy",)),
+    "daprd": ({"dapr.io/enabled": "true"}, ("daprd",)),
+    "vault-agent": ({"vault.hashicorp.com/agent-inject": "true"}, ("vault-agent",)),
+    "consul-dataplane": ({"consul.hashicorp.com/connect-inject": "true"}, ("consul-dataplane",)),
+}
+
+
+def history():
+    metrics = Metrics()
+
+    def add(kind, path, *pods, cluster="prod", **options):
+        metrics.workload(kind, path, *pods, cluster=cluster, **options)
+
+    for name in ("web", "api", "auth", "scaled"):
+        add("Deployment", f"shop/{name}", Pod(f"{name}-a"), Pod(f"{name}-b"))
+    add("Deployment", "shop/web", Pod("web-z", 900), cluster='te"st}')
+    add("Deployment", "shop/web-v2", Pod("web-v2-c", 400, 300))
+    add("Deployment", "bank/web", Pod("web-a", 600, 200), jobs=("first", "second"))
+    add("Deployment", "shop/hot", Pod("hot-a"), Pod("hot-b"), Pod("hot-c", 200, 100))
+    burst, peak = (lambda n: 1500 if n == 99 else 10), (lambda n: 400 if n == 101 else 40)
+    add("Deployment", "shop/spiky", Pod("spiky-d", burst, peak))
+    add("Deployment", "shop/crashed", Pod("crashed-e", terminated="Error"))
+    small = (100, 128, 200, 256)
+    add("Deployment", "shop/oom", Pod("oom-f", sizes=small, terminated="OOMKilled", native=True))
+    add("Deployment", "shop/slow", Pod("slow-g", 60, sizes=small, throttled=True))
+    was = Pod("db-0", 200, 100, (30, 6), small, throttled=True, terminated="OOMKilled")
+    add(
+        "StatefulSet",
+        "shop/db",
+        was,
+        Pod("db-0", hours_ago=(6, 0), sizes=(50, 64, None, 512), uid="2"),
+    )
+    runs = (Pod(f"nightly-{n}", 300, hours_ago=(n, n - 1 / 6)) for n in (27, 15, 3))
+    add("CronJob", "shop/nightly", *runs)
+    add("Deployment", "shop/young", Pod("young-h", hours_ago=(2, 0), sizes=(200, 256, 2000, 1024)))
+    add("Deployment", "bank/unscraped", Pod("unscraped-i", None, sizes=(700, 700, 3000, 3072)))
+    add("Pod", "shop/bare", Pod("bare", 150))
+    add("Deployment", "edge/gateway", Pod("gateway-j", 1500, app=False))
+    add(None, "lost/unowned", Pod("unowned-k"))
+    for name, hours, cpu in (("fn-00001", (30, 16), 80), ("fn-00002", (15, 1), 20)):
+        add("Deployment", f"lab/{name}-deployment", Pod(name, cpu, 20, hours, **KNATIVE))
+    add("Deployment", f"lab/{HASHED}", Pod("long-l", 200, 20, **KNATIVE))
+    add("Deployment", "lab/iris-predictor-00003-deployment", Pod("iris-m", 400, 20, **KNATIVE))
+    for name, (_, containers) in OTHERS.items():
+        add("Deployment", f"lab/{name}", Pod(name, 30, 60, sizes=NO_SIZES, sidecars=containers))
+    return metrics
+
+
+def manifests():
+    meshed = [namespace(name, {"istio-injection": "enabled"}) for name in ("shop", "bank")]
+    names = "web api auth scaled web-v2 hot spiky crashed oom slow young unseen".split()
+    app = [container(resources=sizes("200m"))]
+    job = {"spec": {"template": template(restartPolicy="Never")}}
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "scaled"}
+    serving = "serving.knative.dev/v1", "Service"
+    predictor = {"predictor": {"model": {"modelFormat": {"name": "sklearn"}}}}
+    return [
+        *meshed,
+        namespace("lab"),
+        *(workload(name=name, replicas=2, containers=app) for name in names),
+        *(workload(name=name, namespace="bank") for name in ("web", "unscraped")),
+        workload("StatefulSet", "db"),
+        k8s("batch/v1", "CronJob", "nightly", spec={"jobTemplate": job}),
+        k8s("v1", "Pod", "bare", spec=template()["spec"]),
+        k8s("autoscaling/v1", "HorizontalPodAutoscaler", spec={"scaleTargetRef": target}),
+        *(k8s(*serving, name, "lab", spec={"template": template()}) for name in ("fn", LONG)),
+        k8s("serving.kserve.io/v1beta1", "InferenceService", "iris", "lab", spec=predictor),
+        *(workload(name=name, namespace="lab", annotations=on) for name, (on, _) in OTHERS.items()),
+    ]
+
+
+STREAM = dump(*manifests())
+MESHED = namespace("shop", {"istio-injection": "enabled"})
+SMALL = sizes("12m", "48Mi", "2", "1Gi")
+EXPECTED = {
+    "shop/web": SMALL,
+    "shop/web-v2": sizes("500m", "352Mi", "2", "1Gi"),
+    "bank/web": sizes("700m", "240Mi", "2", "1Gi"),
+    "shop/oom": sizes("12m", "320Mi", "200m", "384Mi"),
+    "shop/slow": sizes("100m", "48Mi", "400m", "256Mi"),
+    "shop/db": sizes("250m", "320Mi", None, "512Mi"),
+    "shop/nightly": sizes("350m", "128Mi", "2", "1Gi"),
+    "shop/young": sizes("200m", "256Mi", "2", "1Gi"),
+    "shop/unseen": sizes("100m", "128Mi", "2", "1Gi"),
+    "bank/unscraped": sizes("700m", "700Mi", "3", "3Gi"),
+    "lab/fn": sizes("95m", "24Mi"),
+    "lab/iris": sizes("500m", "24Mi"),
+    **{f"lab/{name}": sizes("35m", "72Mi") for name in OTHERS},
+}
+
+
+@pytest.fixture(scope="module")
+def url(tmp_path_factory):
+    with prometheus(history().store(tmp_path_factory.mktemp("usage"))) as running:
+        yield running
+
+
+def recommend(url, *arguments, stdin=STREAM, **options):
+    selected = ("--prometheus", url, "--selector", 'cluster="prod"')
+    done = cli("recommend", *selected, *arguments, stdin=stdin, **options)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.fixture(scope="module")
+def printed(url):
+    return recommend(url)
+
+
+@pytest.fixture(scope="module")
+def data(url):
+    return json.loads(recommend(url, "--format", "json").stdout)
+
+
+def explained(folder, *configs, stdin=STREAM, arguments=()):
+    write(folder, {f"{n}.config": config for n, config in enumerate(configs)})
+    given = [f"--config={folder}/{n}.config" for n in range(len(configs))]
+    return json.loads(
+        output(POSTRENDER, "explain", "--format=json", *given, *arguments, stdin=stdin)
+    )
+
+
+def sidecars_in(report):
+    """By namespace/name, the sizes of each pod's last injected container."""
+    found = {}
+    for pod in report["pods"]:
+        for each in filter(lambda each: each["injected"], pod["containers"]):
+            given = {section: amounts for section, amounts in each["resources"].items() if amounts}
+            found[f"{pod['namespace']}/{pod['name']}"] = given
+    return found
+
+
+def rows_of(data):
+    return {f"{row['namespace']}/{row['name']}": row for row in data["sidecars"]}
+
+
+def warnings(done, code):
+    return [line for line in done.stderr.splitlines() if line.startswith(f"warning: {code}: ")]
+
+
+def test_usage_is_read_past_every_trap(data):
+    used = {
+        name: (row["usage"]["cpu"], row["usage"]["memory"]) for name, row in rows_of(data).items()
+    }
+    assert used == {
+        **{
+            f"shop/{name}": ("10m", "40Mi")
+            for name in "web api auth scaled crashed oom young".split()
+        },
+        "shop/web-v2": ("400m", "300Mi"),
+        "bank/web": ("600m", "200Mi"),
+        "shop/hot": ("200m", "100Mi"),
+        "shop/spiky": ("10m", "400Mi"),
+        "shop/slow": ("60m", "40Mi"),
+        "shop/db": ("200m", "100Mi"),
+        "shop/nightly": ("300m", "40Mi"),
+        "shop/bare": ("150m", "40Mi"),
+        "shop/unseen": (None, None),
+        "bank/unscraped": (None, None),
+        "lab/fn": ("80m", "20Mi"),
+        f"lab/{LONG}": ("200m", "20Mi"),
+        "lab/iris": ("400m", "20Mi"),
+        **{f"lab/{name}": ("30m", "60Mi") for name in OTHERS},
+    }
+    for flag, names in (
+        ("throttled", {"shop/slow", "shop/db"}),
+        ("oomKilled", {"shop/oom", "shop/db"}),
+    ):
+        assert {name for name, row in rows_of(data).items() if row["usage"][flag]} == names
+    thin = {name for name, row in rows_of(data).items() if not row["usage"]["enough"]}
+    assert thin == {"shop/young", "shop/unseen", "bank/unscraped", "shop/nightly"}
+    assert rows_of(data)["shop/db"]["today"] == {
+        "requests": {"cpu": "50m", "memory": "64Mi"},
+        "limits": {"cpu": None, "memory": "512Mi"},
+    }
+
+
+def test_every_sidecar_of_the_schema_is_covered(data):
+    schema = json.loads(output(POSTRENDER, "schema"))
+    assert {row["sidecar"] for row in data["sidecars"]} == set(
+        schema["$defs"]["Sidecars"]["properties"]
+    )
+
+
+def test_the_printed_sizes_take_effect(printed, tmp_path):
+    found = sidecars_in(explained(tmp_path, printed.stdout))
+    assert set(load(printed.stdout)[0]) == {"sidecars", "overrides"}
+    assert {name: found[name] for name in EXPECTED} == EXPECTED
+
+
+def test_explain_shows_the_saving_that_was_claimed(printed, data, tmp_path):
+    summary = explained(tmp_path, printed.stdout)["summary"]
+    assert data["config"] == printed.stdout
+    assert data["explain"]["saved"] == summary["saved"]
+    before, after = (summary[side]["requests"]["cpu"] for side in ("before", "after"))
+    assert f"as `explain` counts them: cpu {before} to {after}," in printed.stderr
+
+
+def test_the_table(printed):
+    rows = [" ".join(line.split()) for line in printed.stderr.splitlines()]
+    assert "istio-proxy Pods CPU today need new Memory today need new" in rows
+    assert "Deployment shop/web 2 100m 12m 12m 128Mi 46Mi 48Mi" in rows
+    assert "Deployment shop/unseen 2 100m - 100m 128Mi - 128Mi no data, so not shrunk" in rows
+
+
+def test_its_own_output_comes_out_again(url, printed, tmp_path):
+    write(tmp_path, {"sizes.yaml": printed.stdout})
+    assert recommend(url, "-c", tmp_path / "sizes.yaml").stdout == printed.stdout
+
+
+@pytest.mark.parametrize("match", [{"name": "web"}, {"labels": {"app": "app"}}])
+def test_an_earlier_override_does_not_beat_the_new_default(url, tmp_path, match):
+    tight = {"istio-proxy": {"resources": sizes("1m", "8Mi", "2", "1Gi")}}
+    base = json.dumps({"overrides": [{"match": match, "sidecars": tight}]})
+    first = recommend(url, "-c", write(tmp_path, {"base.yaml": base}) / "base.yaml").stdout
+    assert sidecars_in(explained(tmp_path, base, first))["shop/web"] == SMALL
+    layers = ("-c", tmp_path / "0.config", "-c", tmp_path / "1.config")
+    assert recommend(url, *layers).stdout == first
+
+
+def test_an_hpa_that_shifts_is_named(printed):
+    [warning] = warnings(printed, "hpa-shift")
+    # (200m + 100m) / (200m + 12m)
+    assert "100m to 12m, HorizontalPodAutoscaler shop/app reads a utilisation 42% higher" in warning
+
+
+def test_an_owners_value_that_wins_is_named(url, printed):
+    stream = dump(MESHED, workload(name="hot", annotations=istio("50m")))
+    done = recommend(url, stdin=stream)
+    [warning] = warnings(done, "owner-beats-size")
+    assert "cpu request 50m instead of 250m, though it uses 200m" in warning
+    assert "cpu 100m to 50m, 50m saved" in done.stderr
+    assert warnings(printed, "owner-beats-size") == []
+
+
+def test_a_sidecar_that_only_the_metrics_show(url):
+    done = recommend(url, stdin=dump(workload(name="hot")))
+    assert load(done.stdout)[0]["sidecars"]["istio-proxy"]["resources"]["requests"]["cpu"] == "250m"
+    assert any("has run in Deployment shop/hot" in w for w in warnings(done, "injection-unknown"))
+    assert "cpu 100m to 100m, 0 saved" in done.stderr
+
+
+def test_the_cluster_file_says_who_is_injected_and_what_is_allowed(url, tmp_path):
+    limits = [{"type": "Container", "min": {"memory": "64Mi"}, "maxLimitRequestRatio": {"cpu": 80}}]
+    cluster = dump(MESHED, k8s("v1", "LimitRange", spec={"limits": limits}))
+    given = ("--cluster", write(tmp_path, {"cluster.yaml": cluster}) / "cluster.yaml")
+    app = container(resources=sizes("1", "1Gi", "1"))
+    stream = dump(workload(name="web", containers=[app]))
+    done = recommend(url, *given, stdin=stream)
+    found = sidecars_in(explained(tmp_path, done.stdout, stdin=stream, arguments=given))
+    assert found == {"shop/web": sizes("25m", "64Mi", "2", "1Gi")}
+    assert "warning" not in done.stderr
+
+
+def test_with_no_input_it_covers_all_that_prometheus_knows(url, data, tmp_path):
+    done = recommend(url, "--format", "json", stdin="")
+    everything = json.loads(done.stdout)
+    rows = rows_of(everything)
+    assert set(rows) ^ set(rows_of(data)) == {"shop/unseen", f"lab/{LONG}", f"lab/{HASHED}"}
+    assert [rows[name]["replicas"] for name in ("shop/hot", "bank/web", "lab/fn")] == [3, 1, 1]
+    found = sidecars_in(explained(tmp_path, everything["config"]))
+    for name in ("shop/web", "bank/web", "bank/unscraped", "shop/young", "lab/fn", "lab/iris"):
+        assert found[name] == EXPECTED[name]
+    assert any(
+        "no kube_pod_owner for some pods in lost" in f["message"] for f in everything["findings"]
+    )
+
+
+def test_at_a_terminal_it_reads_no_input_and_shows_progress(url):
+    ours, theirs = pty.openpty()
+    command = [POSTRENDER, "recommend", "--prometheus", url]
+    ends = {"stdin": theirs, "stderr": theirs, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env=environment(TERM="xterm"), **ends) as process:
+        os.close(theirs)
+        shown = b""
+        with contextlib.suppress(OSError):  # how a terminal says that it is over
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+        config = process.stdout.read().decode()
+    os.close(ours)
+    assert process.returncode == 0
+    assert b"100%" in shown
+    assert "istio-proxy" in load(config)[0]["sidecars"]
+
+
+@pytest.mark.parametrize("selector", [r'cluster="te\"st}"', """{cluster=~'te"st.', job!=`a,b`}"""])
+def test_a_selector_stays_text(url, selector):
+    arguments = ("--prometheus", url, "--selector", selector, "--format", "json")
+    [row] = json.loads(output(POSTRENDER, "recommend", *arguments))["sidecars"]
+    assert (row["name"], row["usage"]["cpu"]) == ("web", "900m")
+
+
+def test_a_namespace_stays_text(url):
+    strange = [workload(name="web", namespace=name) for name in ('x"} or up{a="', "ba.k", "(\\")]
+    done = recommend(url, "--format", "json", stdin=dump(MESHED, workload(name="web"), *strange))
+    assert list(rows_of(json.loads(done.stdout))) == ["shop/web"]
+
+
+def test_queries_do_not_grow_with_the_input(url):
+    counts = []
+    for stream in (dump(MESHED, workload(name="web")), STREAM):
+        before = queries_answered(url)
+        recommend(url, stdin=stream)
+        counts.append(queries_answered(url) - before)
+    assert 0 < counts[0] <= counts[1] < 25
+
+
+def test_a_query_that_is_too_large_is_split(printed, tmp_path):
+    with prometheus(history().store(tmp_path), "--query.max-samples=3000") as strict:
+        done = recommend(strict)
+        assert queries_answered(strict) > 50
+    assert load(done.stdout) == load(printed.stdout)
+
+
+def little(tmp_path, *dropped, **pod):
+    metrics = Metrics()
+    metrics.workload("Deployment", "shop/web", Pod("web-a", **pod), cluster="prod")
+    for metric in dropped:
+        del metrics.series[metric]
+    return prometheus(metrics.store(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [
+        "container_cpu_usage_seconds_total",
+        "container_memory_working_set_bytes",
+        "kube_pod_owner",
+        "kube_replicaset_owner",
+        "kube_pod_container_resource_requests",
+        "kube_pod_container_resource_limits",
+    ],
+)
+def test_a_missing_series_is_named(tmp_path, metric):
+    with little(tmp_path, metric) as url:
+        message = refusal(cli("recommend", "--prometheus", url, stdin=STREAM))
+    assert f"no-metrics: Prometheus has no series of {metric}." in message
+
+
+def test_a_native_sidecar_whose_sizes_are_not_scraped_keeps_its_limits(tmp_path):
+    metrics = Metrics()
+    for name, native in (("web", True), ("api", False)):
+        metrics.workload("Deployment", f"shop/{name}", Pod(name, native=native), cluster="prod")
+    for section in ("requests", "limits"):
+        del metrics.series[f"kube_pod_init_container_resource_{section}"]
+    with prometheus(metrics.store(tmp_path)) as url:
+        done = recommend(url, stdin=dump(MESHED, workload(name="web")))
+    assert "no kube_pod_init_container_resource_requests" in warnings(done, "usage-incomplete")[0]
+    assert load(done.stdout)[0]["sidecars"]["istio-proxy"]["resources"] == SMALL
+
+
+def test_unscraped_throttling_is_named(tmp_path):
+    with little(tmp_path, "container_cpu_cfs_throttled_periods_total") as url:
+        done = recommend(url, stdin=dump(MESHED, workload(name="web")))
+    assert "no container_cpu_cfs_throttled_periods_total" in warnings(done, "usage-incomplete")[0]
+
+
+@pytest.mark.parametrize(
+    ("path", "arguments", "stream", "said"),
+    [
+        ("/graph", (), STREAM, "prometheus-failed"),
+        ("", ("--selector", 'cluster="none"'), STREAM, "that --selector matches"),
+        ("", ("--selector", 'cluster=~"("'), STREAM, "400 Bad Request"),
+        ("", (), dump(workload(namespace="empty")), "for any known sidecar in empty"),
+        ("", (), dump(MESHED, workload(name="unseen")), "no usage for a sidecar of any workload"),
+        ("", (), dump(workload(name="web", namespace=None)), "--namespace"),
+        ("", (), dump(MESHED), "no workload"),
+    ],
+    ids=range(7),
+)
+def test_no_config_rests_on_nothing(url, path, arguments, stream, said):
+    assert said in refusal(cli("recommend", "--prometheus", url + path, *arguments, stdin=stream))
+
+
+def test_a_private_certificate_authority(tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    output(
+        *(find("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"),
+        *("-addext", f"subjectAltName=IP:{LOOPBACK}", "-keyout", key, "-out", certificate),
+    )
+    tls = {"tls_server_config": {"cert_file": str(certificate), "key_file": str(key)}}
+    metrics = Metrics()
+    metrics.workload("Deployment", "shop/web", Pod("web-a"), cluster="prod")
+    web = f"--web.config.file={write(tmp_path, {'web.json': tls})}/web.json"
+    with prometheus(metrics.store(tmp_path), web, certificate=certificate) as url:
+        assert "give --ca-file" in refusal(cli("recommend", "--prometheus", url))
+        assert "istio-proxy" in recommend(url, "--ca-file", certificate).stdout
