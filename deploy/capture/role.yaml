@@ -1,0 +1,53 @@
+# All that `postrender capture` reads. Any rule can be left out: what it covers is then a warning,
+# and unknown.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: postrender-capture
+rules:
+  # Which pods are injected, and what admission allows
+  - apiGroups: [""]
+    resources: [namespaces, limitranges, resourcequotas]
+    verbs: [list]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    verbs: [list]
+
+  # The injectors' defaults. For each named revision of Istio, add `istio-REVISION` and
+  # `istio-sidecar-injector-REVISION`.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get]
+    resourceNames:
+      - istio
+      - istio-sidecar-injector
+      - config-defaults
+      - config-deployment
+      - config-features
+      - config-observability
+      - inferenceservice-config
+      - linkerd-config
+
+  # What pins a node, and the kubelets' versions
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  - apiGroups: [karpenter.sh]
+    resources: [nodepools]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list]
+
+  # The rest shows workloads' env values to whoever holds the role. The capture never has them.
+  # istiod's and the cluster autoscaler's settings
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list]
+  # What exists and can't be updated
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list]

@@ -1,0 +1,117 @@
+"""What is kept of each kind. A capture gets committed, so a field stays out unless it is named."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from postrender.capture import config_maps
+from postrender.capture.config_maps import NATIVE_SWITCH, REVISION
+from postrender.capture.shapes import SELECTOR, TEXTS, Data, Shape, field, keep, scalars, whole
+from postrender.capture.templates import stamped_parts
+from postrender.injectors import INJECTORS
+from postrender.kube.kinds import KINDS, surroundings
+from postrender.kube.kinds.surroundings import GroupKind
+
+# What is kept of an object, or None if the object is of no concern.
+Cut: TypeAlias = Callable[[Data], Data | None]
+
+_READ_ON_NAMESPACES = sorted(key for injector in INJECTORS for key in injector.read_annotations)
+_NAMESPACE: Shape = {"metadata": {"labels": TEXTS, "annotations": scalars(*_READ_ON_NAMESPACES)}}
+_WEBHOOKS: Shape = {
+    "metadata": {"labels": scalars(REVISION, "istio.io/tag")},
+    "webhooks": [
+        scalars("name")
+        | {"namespaceSelector": SELECTOR, "objectSelector": SELECTOR}
+        | {"clientConfig": {"service": scalars("name", "namespace")}}
+    ],
+}
+_ISTIOD_LABELS = scalars("app", REVISION, "app.kubernetes.io/version")
+_NODE_POOL_LABEL = "karpenter.sh/nodepool"
+# Also within one argument, as under `sh -c`.
+_AUTOSCALER_FLAG = re.compile(
+    r"(?<!\S)--skip-nodes-with-(?:local-storage|system-pods|custom-controller-pods)(?:=[\w$()]*)?"
+)
+
+
+def cut(found: Data, shape: Shape) -> Data:
+    """With its identity first, where a reader finds it without parsing."""
+    kept: Data = keep(found, shape)
+    metadata = keep(found["metadata"], scalars("name", "namespace")) | kept.pop("metadata", {})
+    return {"apiVersion": found["apiVersion"], "kind": found["kind"], "metadata": metadata} | kept
+
+
+def _to(shape: Shape) -> Cut:
+    return lambda found: cut(found, shape)
+
+
+def _injector_webhooks(found: Data) -> Data | None:
+    entries = config_maps.entries_of(found, *config_maps.WEBHOOKS)
+    return cut(found | {"webhooks": entries}, _WEBHOOKS) if entries else None
+
+
+def _istiod_or_autoscaler(found: Data) -> Data | None:
+    containers = field(found, "spec", "template", "spec", "containers")
+    labels: Shape = {}
+    if config_maps.is_istiod(found):
+        labels, kept = _ISTIOD_LABELS, [_named(c) | _native_switch(c) for c in containers]
+    else:
+        kept = [_named(c) | _autoscaler_flags(c) for c in containers if _is_autoscaler(c)]
+    spec = {"spec": {"template": {"spec": {"containers": kept}}}}
+    return cut(found, {"metadata": {"labels": labels}}) | spec if kept else None
+
+
+def _named(container: Data) -> Data:
+    return {"name": container["name"], "image": _short_image(container)}
+
+
+def _short_image(container: Data) -> str:
+    """The last part of its path, and its tag. The registry may be private."""
+    return str(container.get("image", "")).partition("@")[0].rpartition("/")[2]
+
+
+def _is_autoscaler(container: Data) -> bool:
+    return _short_image(container).startswith("cluster-autoscaler")
+
+
+def _native_switch(container: Data) -> Data:
+    entries = [entry for entry in container.get("env", ()) if entry["name"] == NATIVE_SWITCH]
+    return {"env": keep(entries, [scalars("name", "value")])} if entries else {}
+
+
+def _autoscaler_flags(container: Data) -> Data:
+    kept = {}
+    for key in ("command", "args"):
+        unquoted = re.sub("[\"']", "", " ".join(container.get(key, ())))
+        if flags := _AUTOSCALER_FLAG.findall(unquoted):
+            kept[key] = flags
+    return kept
+
+
+def _sort_of_node(found: Data) -> Data:
+    """Nodes come and go, so all of one sort become one object under a name of its own."""
+    numbers = re.findall(r"\d+", field(found, "status", "nodeInfo", "kubeletVersion") or "")[:2]
+    metadata: dict[str, Any] = {"name": "-".join(["kubelet", *numbers])}
+    if field(found, "metadata", "labels", _NODE_POOL_LABEL) is not None:
+        metadata = {"name": metadata["name"] + "-karpenter", "labels": {_NODE_POOL_LABEL: "any"}}
+    status = {"nodeInfo": {"kubeletVersion": "v" + ".".join(numbers) if numbers else ""}}
+    return cut(found, {}) | {"metadata": metadata, "status": status}
+
+
+def _without_controller(found: Data) -> Data | None:
+    """What a controller made is in nobody's manifests."""
+    owners = found["metadata"].get("ownerReferences", ())
+    if any(owner.get("controller") for owner in owners):
+        return None
+    return cut(found, stamped_parts(found))
+
+
+LISTED: dict[GroupKind, Cut] = {
+    surroundings.NAMESPACE: _to(_NAMESPACE),
+    surroundings.WEBHOOK_CONFIGURATION: _injector_webhooks,
+    surroundings.DEPLOYMENT: _istiod_or_autoscaler,
+    surroundings.LIMIT_RANGE: _to({"spec": whole}),
+    surroundings.RESOURCE_QUOTA: _to({"spec": whole, "status": {"hard": TEXTS, "used": TEXTS}}),
+    surroundings.DISRUPTION_BUDGET: _to({"spec": whole}),
+    surroundings.NODE_POOL: _to({}),
+    surroundings.NODE: _sort_of_node,
+} | {kind: _without_controller for kind, row in KINDS.items() if row.update == "refused"}

@@ -1,0 +1,61 @@
+"""Cutting data down to a shape. What a shape doesn't name is never kept.
+
+A shape is a mapping from the keys to keep to their shapes, a list of the one shape for each item,
+or a function from a value to what is kept of it.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+Shape: TypeAlias = Mapping[str, "Shape"] | list["Shape"] | Callable[[Any], Any]
+Data: TypeAlias = dict[str, Any]
+
+
+def keep(value: Any, shape: Shape) -> Any:
+    """What was written as null or empty stays, as `cpu: null` and `{}` have a meaning."""
+    if value is None:
+        return None
+    if callable(shape):
+        return shape(value)
+    if isinstance(shape, list):
+        return [keep(item, shape[0]) for item in value] if isinstance(value, list) else None
+    if not isinstance(value, dict):
+        return None
+    kept = {key: keep(value[key], below) for key, below in shape.items() if key in value}
+    return {key: rest for key, rest in kept.items() if rest not in (None, {}) or not value[key]}
+
+
+def scalar(value: Any) -> Any:
+    return None if isinstance(value, (dict, list)) else value
+
+
+def scalars(*keys: str) -> dict[str, Shape]:
+    return dict.fromkeys(keys, scalar)
+
+
+def each_value(shape: Shape) -> Shape:
+    """For a mapping whose keys are the user's, such as labels."""
+
+    def cut(value: Any) -> Any:
+        return keep(value, dict.fromkeys(sorted(value), shape)) if isinstance(value, dict) else None
+
+    return cut
+
+
+def whole(value: Any) -> Any:
+    """For a field whose schema has no room for a secret."""
+    return value
+
+
+def field(value: Any, *path: str) -> Any:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+TEXTS = each_value(scalar)
+SIZES: Shape = {"requests": TEXTS, "limits": TEXTS}
+SELECTOR: Shape = {
+    "matchLabels": TEXTS,
+    "matchExpressions": [scalars("key", "operator") | {"values": [scalar]}],
+}
