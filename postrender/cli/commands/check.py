@@ -1,24 +1,54 @@
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from postrender.cli.app import choice, command
+from postrender.cli.empty_input import noting_empty_input
 from postrender.cli.many import over_apps
 from postrender.cli.options import Options
 from postrender.cli.running import Answer
-from postrender.engine import Observer
+from postrender.engine import Observer, Result
+from postrender.files import read_source
+from postrender.reports.baseline import Baseline
 from postrender.reports.check import FORMATS
-from postrender.reports.gate import Gate
+from postrender.reports.gate import Gate, check_names
 
 if TYPE_CHECKING:
     Format = str
-    FailOn = str
 else:
     Format = choice("--format", among=FORMATS)
-    FailOn = choice(among=("warning", "change"), help="With change, a change fails too.")
+
+FailOn = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="WHAT",
+        help="warning (the default); change, for any change too; a rule's name, for its changes; "
+        "or a finding's code. Repeatable.",
+    ),
+]
+BaselineFile = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="An earlier JSON report. Only what is new shows and fails."),
+]
 
 
 @command(paths=True)
-def check(options: Options, output_format: Format = "text", fail_on: FailOn = "warning") -> Answer:
+def check(
+    options: Options,
+    output_format: Format = "text",
+    fail_on: FailOn = None,
+    baseline: BaselineFile = None,
+) -> Answer:
     """List pending changes and findings; exit 1 on a warning."""
-    result, _ = over_apps(options, Observer, checks=True)
-    output = FORMATS[output_format](result, Gate(options.strict, (fail_on,)))
-    return Answer(output, result, shows_findings=True, fail_on=(fail_on,))
+    names = tuple(fail_on or ["warning"])
+    check_names(names)
+    known = None if baseline is None else Baseline.read(read_source(baseline))
+    whole, _ = over_apps(options, Observer, checks=True)
+    whole = noting_empty_input(whole, options)
+    result = known.sift(whole) if known else whole
+    gate = Gate(options.strict, names, excused=_entries(whole) - _entries(result))
+    return Answer(FORMATS[output_format](result, gate), result, shows_findings=True, fail_on=names)
+
+
+def _entries(result: Result) -> int:
+    return len(result.changes) + len(result.findings)

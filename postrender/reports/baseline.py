@@ -1,0 +1,142 @@
+"""What is new since an earlier `check --format json`."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
+
+from postrender.engine import Result
+from postrender.messages import Change, Error, Finding, Location
+from postrender.reports.gate import EMPTY_INPUT
+from postrender.yamltext import Source
+
+Entry = TypeVar("Entry", Change, Finding)
+
+# These can be about the config or the cluster, and are then said for just one of the pods.
+SAID_ONCE = frozenset(
+    {
+        "cluster-disagrees",
+        "eviction-ineffective",
+        "injection-defeated",
+        "injection-unknown",
+        "istio-shipped-value",
+        "no-namespace",
+        "stamp-overwritten",
+    }
+)
+
+
+class _Stored(Struct, frozen=True, kw_only=True):
+    """An entry of a report, which an earlier or a later version may have written."""
+
+    object: str | None = None
+    file: str | None = None
+    line: int | None = None
+    field: str | UnsetType | None = UNSET  # 0.1 has none
+    app: str | None = None
+    application: str | None = None
+
+
+class _StoredChange(_Stored, frozen=True, kw_only=True):
+    name: str = msgspec.field(name="rule")
+    text: str = msgspec.field(name="reason")
+
+
+class _StoredFinding(_Stored, frozen=True, kw_only=True):
+    name: str = msgspec.field(name="code")
+    text: str = msgspec.field(name="message")
+
+
+class Baseline(Struct, frozen=True):
+    changes: tuple[_StoredChange, ...]
+    findings: tuple[_StoredFinding, ...]
+
+    @classmethod
+    def read(cls, source: Source) -> "Baseline":
+        try:
+            return msgspec.convert(json.loads(source.text.removeprefix("\ufeff")), cls)
+        except json.JSONDecodeError as fault:
+            problem = "is not JSON, or is cut short" if source.text.strip() else "is empty"
+            at = Location(file=source.file, line=fault.lineno)
+        except (ValueError, RecursionError):
+            problem, at = "is no report of `check`", Location(file=source.file)
+        raise Error("bad-baseline", f"the baseline {problem}", at=at)
+
+    def sift(self, result: Result) -> Result:
+        """The result with only what is new. An error, or a lack of input, is never excused."""
+        findings = [each for each in self.findings if each.name != EMPTY_INPUT]
+        return replace(
+            result,
+            changes=_new(result.changes, self.changes),
+            findings=_new(result.findings, findings),
+        )
+
+
+class _Traits(Struct, frozen=True):
+    """An entry as it is compared."""
+
+    name: str
+    app: tuple[str | None, str | None] | None
+    object: str | None
+    field: str
+    text: str
+    file: str | None
+    line: int | None
+
+
+def _unnumbered(text: str) -> str:
+    return re.sub(r"\[\d+\]", "[]", text)
+
+
+# The closest likeness first, so that of two findings in one object the new one is left over.
+_LIKENESSES: tuple[Callable[[_Traits], Hashable], ...] = (
+    lambda it: (it.object, it.field, it.text, it.file),
+    # It has gone to another file, or another pod is the one to show it.
+    lambda it: it.text if it.name in SAID_ONCE else (it.object, it.field, it.text),
+    # Its container has moved in the list.
+    lambda it: (it.object, _unnumbered(it.field), _unnumbered(it.text)),
+    # It is reworded.
+    lambda it: (it.object, it.field, it.file, it.line),
+    lambda it: (it.object, it.field),
+)
+
+
+def _new(
+    entries: Sequence[Entry], stored: Sequence[_StoredChange | _StoredFinding]
+) -> tuple[Entry, ...]:
+    """What only one side knows is not compared."""
+    has_fields = all(each.field is not UNSET for each in stored)
+    has_apps = any(each.app for each in stored) and any(each.app for each in entries)
+
+    def traits(at: _Stored | Location, name: str, text: str) -> _Traits:
+        app = (at.app, at.application) if has_apps else None
+        field = at.field if has_fields and at.field else ""
+        return _Traits(name, app, at.object, field, text, at.file, at.line)
+
+    old = [traits(each, each.name, each.text) for each in stored]
+    new = [traits(entry, *_name_and_text(entry)) for entry in entries]
+    return tuple(entries[index] for index in _unpaired(new, old))
+
+
+def _unpaired(new: list[_Traits], old: list[_Traits]) -> list[int]:
+    """The places in `new` that are left once each old entry has excused one at most."""
+    waiting = dict(enumerate(new))
+    for likeness in _LIKENESSES:
+        unused = defaultdict(list)
+        for each in old:
+            unused[each.name, each.app, likeness(each)].append(each)
+        for index, each in list(waiting.items()):
+            if alike := unused.get((each.name, each.app, likeness(each))):
+                alike.pop()
+                del waiting[index]
+        old = [each for alike in unused.values() for each in alike]
+    return list(waiting)
+
+
+def _name_and_text(entry: Change | Finding) -> tuple[str, str]:
+    return (entry.rule, entry.reason) if isinstance(entry, Change) else (entry.code, entry.message)
