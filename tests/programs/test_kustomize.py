@@ -1,9 +1,20 @@
+import re
 import shutil
 
 import pytest
 
 from programs.finding import find
-from support import EXAMPLES, POSTRENDER, assert_all_three_rewrites, call, load
+from support import (
+    EXAMPLES,
+    POSTRENDER,
+    ROOT,
+    assert_all_three_rewrites,
+    call,
+    dump,
+    k8s,
+    load,
+    write,
+)
 
 FORMS = {
     "function": ("kustomize", "build", "--enable-alpha-plugins", "--enable-exec", "overlay"),
@@ -20,10 +31,10 @@ def build(tmp_path):
     link.parent.mkdir(parents=True)
     link.symlink_to(POSTRENDER)
 
-    def run(program, *arguments, settings=""):
+    def run(program, *arguments, settings="", **variables):
         with (tmp_path / arguments[-1] / "postrender.yaml").open("a") as transformer:
             transformer.write(settings)
-        variables = {"KUSTOMIZE_PLUGIN_HOME": tmp_path / "plugins"}
+        variables["KUSTOMIZE_PLUGIN_HOME"] = tmp_path / "plugins"
         return call(find(program), *arguments, cwd=tmp_path, env=variables)
 
     return run
@@ -67,3 +78,40 @@ def test_without_enable_exec_the_function_is_silently_skipped(build):
     done = build("kustomize", "build", "--enable-alpha-plugins", "overlay")
     assert (done.returncode, done.stderr) == (0, "")
     assert "resources" in load(done.stdout)[1]["spec"]["template"]["spec"]
+
+
+LIMITS = [{"type": "Container", "max": {"cpu": "100m"}}]
+RANGE = dump(k8s("v1", "LimitRange", spec={"limits": LIMITS}))
+
+
+@pytest.mark.parametrize("by_variable", [False, True])
+@pytest.mark.parametrize("form", FORMS)
+def test_a_cluster_file_guards_the_pod(build, form, by_variable, tmp_path):
+    folder = write(tmp_path / FORMS[form][-1], {"cluster.yaml": RANGE})
+    given = {"settings": "argsOneLiner: --cluster cluster.yaml\n"}
+    if by_variable:
+        given = {"POSTRENDER_CLUSTER": folder / "cluster.yaml"}
+    elif form == "function":
+        transformer, given = folder / "postrender.yaml", {}
+        flags = "path: postrender, args: [--cluster=cluster.yaml]"
+        transformer.write_text(transformer.read_text().replace("path: postrender", flags))
+    done = build(*FORMS[form], **given)
+    assert done.returncode == 0, done.stderr
+    assert "resources" in load(done.stdout)[1]["spec"]["template"]["spec"]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_an_autoscaler_finds_a_target_that_was_renamed(build, form, tmp_path):
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}
+    vpa = k8s("autoscaling.k8s.io/v1", "VerticalPodAutoscaler", spec={"targetRef": target})
+    del vpa["metadata"]["namespace"]
+    [references] = re.findall(r"(?s)```yml\n(.*?)```", (ROOT / "docs/kustomize.md").read_text())
+    base = {"resources": ["web.yaml", "vpa.json"], "namePrefix": "a-", "configurations": ["names"]}
+    write(tmp_path / "base", {"kustomization.yaml": base, "vpa.json": vpa, "names": references})
+    with (tmp_path / FORMS[form][-1] / "kustomization.yaml").open("a") as overlay:
+        overlay.write("nameSuffix: -b\n")
+    done = build(*FORMS[form], settings="autoscalers: {vpa: exclude-sidecars}\n")
+    deployment, autoscaler = load(done.stdout)
+    assert deployment["metadata"]["name"] == autoscaler["spec"]["targetRef"]["name"] == "a-web-b"
+    policies = autoscaler["spec"]["resourcePolicy"]["containerPolicies"]
+    assert {"containerName": "istio-proxy", "mode": "Off"} in policies
