@@ -1,6 +1,6 @@
 """One pod through the rules, with the safeguards that hold for all of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from postrender.engine import readings
 from postrender.engine.steps import Step, carry_out, has_edit, held_back
@@ -26,11 +26,7 @@ def rewrite_pod(context: Context, rules: Sequence[Rule]) -> list[Step]:
         message = "its revision template has a name, so Knative would refuse any change to it"
         why = Warn("named-revision", message, pod.metadata / "name")
         return steps + [step for rule in wanted for step in held_back(rule, context, why)]
-    resizing = [rule for rule in wanted if rule.resizes]
-    if readings.is_constrained(context):
-        steps += _Acceptance(context).keep(resizing)
-    else:
-        steps += _run(resizing, context)
+    steps += _settled([rule for rule in wanted if rule.resizes], context)
     steps += _run([rule for rule in wanted if not rule.resizes], context)
     if has_edit(steps):
         steps += (("", warning) for warning in updates.warnings(context))
@@ -40,6 +36,34 @@ def rewrite_pod(context: Context, rules: Sequence[Rule]) -> list[Step]:
 def _run(rules: Sequence[Rule], context: Context) -> list[Step]:
     pod = context.pod
     return [step for rule in rules for step in carry_out(rule.name, rule.run(pod, context))]
+
+
+def _settled(rules: Sequence[Rule], context: Context) -> list[Step]:
+    """A rule that balked may go ahead after another's edit. Don't leave that to a second run."""
+    steps = latest = _resize(rules, context)
+    for _ in rules:
+        if not _may_go_further(latest):
+            break
+        latest = _resize(rules, context)
+        gone_ahead = _editors(latest)
+        steps = [step for step in steps if step[0] not in gone_ahead or has_edit([step])]
+        steps += (step for step in latest if step[0] in gone_ahead)
+    return steps
+
+
+def _may_go_further(steps: list[Step]) -> bool:
+    editors = _editors(steps)
+    return any(isinstance(outcome, Warn) and editors - {rule} for rule, outcome in steps)
+
+
+def _editors(steps: list[Step]) -> set[str]:
+    return {step[0] for step in steps if has_edit([step])}
+
+
+def _resize(rules: Sequence[Rule], context: Context) -> list[Step]:
+    if readings.is_constrained(context):
+        return _Acceptance(context).keep(rules)
+    return _run(rules, context)
 
 
 class _Acceptance:
@@ -56,18 +80,10 @@ class _Acceptance:
         if not isinstance(outcome, Refusal):
             return outcome
         steps: list[Step] = []
-        left_out: dict[Rule, Refusal] = {}
-        waiting = list(rules)
-        while waiting:
-            rule = waiting.pop(0)
+        for rule in rules:
             outcome = self._attempt([rule])
-            if isinstance(outcome, Refusal):
-                left_out[rule] = outcome
-                continue
-            steps += outcome
-            if has_edit(outcome):  # the others may fit now, as a second run would find
-                waiting, left_out = [*waiting, *left_out], {}
-        return steps + list(self._warn_of(left_out))
+            steps += self._left_out(rule, outcome) if isinstance(outcome, Refusal) else outcome
+        return steps
 
     def _attempt(self, rules: Sequence[Rule]) -> list[Step] | Refusal:
         undo = self._context.pod.owner.place.checkpoint()
@@ -81,8 +97,7 @@ class _Acceptance:
         self._refusals = after
         return steps
 
-    def _warn_of(self, left_out: dict[Rule, Refusal]) -> Iterator[Step]:
-        for rule, refusal in left_out.items():
-            message = f"the rule {rule.name} is not applied, as then {refusal.reason}"
-            why = Warn("would-be-refused", message, self._context.pod.spec)
-            yield from held_back(rule, self._context, why)
+    def _left_out(self, rule: Rule, refusal: Refusal) -> list[Step]:
+        message = f"the rule {rule.name} is not applied, as then {refusal.reason}"
+        why = Warn("would-be-refused", message, self._context.pod.spec)
+        return held_back(rule, self._context, why)

@@ -5,10 +5,11 @@ from itertools import product
 from typing import TypeAlias
 
 from postrender.injectors.forecast import Guess
-from postrender.kube.admission import Refusal, budget_faults, possible_policies
+from postrender.kube.admission import Refusal, possible_policies, template_faults
 from postrender.kube.requirements import Sizes
 from postrender.kube.scheduling import as_written, pod_budget
 from postrender.rules.context import Context
+from postrender.rules.resources.main_container import main_container
 
 # By the reading and the cause.
 Refusals: TypeAlias = dict[tuple[Hashable, ...], Refusal]
@@ -28,11 +29,10 @@ def refusals(context: Context, guesses: list[Guess]) -> Refusals:
     found: Refusals = {}
     context.forget_forecast()
     policies = possible_policies(pod, context.cluster)
+    has_template = pod.place != pod.owner.place
     for version, budget in enumerate(_budgets(context)):
-        # The workload is validated too, before anything is injected into its pods.
-        for refusal in budget_faults(
-            budget, as_written(pod), in_template=pod.place != pod.owner.place
-        ):
+        # The workload is validated too, before anything is filled in or injected.
+        for refusal in template_faults(budget, as_written(pod)) if has_template else ():
             found[version, "as written", _fault(refusal, context)] = refusal
         for guess, (place, policy) in product(guesses, enumerate(policies)):
             for order, floor in enumerate(policy.ranges.floors):
@@ -52,17 +52,22 @@ def first_new(before: Refusals, after: Refusals) -> Refusal | None:
 
 
 def _fault(refusal: Refusal, context: Context) -> tuple[Hashable, ...]:
-    """What makes two refusals the same. As a rule, another size is another fault.
-
-    The exception is a pod-level block that nothing shows to be a budget: neither the version nor
-    `podLevel`. If the pod breaks it already, it is taken for a slip that the cluster drops.
-    """
-    may_be_a_slip = (
-        context.cluster.version is None and context.settings.resources.pod_level != "keep"
-    )
-    if refusal.code == "over-pod-budget" and may_be_a_slip:
+    """What makes two refusals the same. As a rule, another size is another fault."""
+    if refusal.code == "over-pod-budget" and _is_taken_for_a_slip(context):
         return refusal.code, refusal.cause
     return refusal.code, refusal.cause, refusal.amounts
+
+
+def _is_taken_for_a_slip(context: Context) -> bool:
+    """Whether a pod-level block stays only for want of a main container, with a warning.
+
+    Nothing shows it to be a budget. So if the pod breaks it already, the cluster must drop it.
+    """
+    settings = context.settings.resources
+    if context.cluster.version is not None or settings.pod_level == "keep":
+        return False
+    has_no_main = main_container(context.pod, settings.container) is None
+    return has_no_main and settings.several_containers == "keep"
 
 
 def _budgets(context: Context) -> Iterator[Sizes]:

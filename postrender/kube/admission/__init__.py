@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from postrender.kube.admission.budgets import budget_faults
+from postrender.kube.admission.budgets import budget_faults, template_faults
 from postrender.kube.admission.quotas import Quotas
 from postrender.kube.admission.ranges import Ranges
 from postrender.kube.admission.refusal import Refusal
@@ -14,7 +14,15 @@ from postrender.kube.pods import Pod
 from postrender.kube.requirements import Sizes, conflicts, request_and_limit
 from postrender.kube.scheduling import FinalContainer
 
-__all__ = ["Policy", "Refusal", "budget_faults", "policy_of", "possible_policies", "range_defaults"]
+__all__ = [
+    "Policy",
+    "Refusal",
+    "budget_faults",
+    "policy_of",
+    "possible_policies",
+    "range_defaults",
+    "template_faults",
+]
 
 
 class Policy(Struct, frozen=True):

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from postrender.kube.admission.refusal import Refusal
 from postrender.kube.requirements import Sizes, conflicts, slot_name
 from postrender.kube.scheduling import COMPUTE, FinalContainer, defaulted_budget, demanded
 
 _CODE = "over-pod-budget"
+_TOTAL = "all containers"
 
 
 def budget_faults(
@@ -35,7 +38,7 @@ def budget_faults(
             )
             if slot not in budget:
                 reason += ", which is filled in before injection and LimitRanges"
-            yield Refusal(_CODE, reason, ("total", slot), (total, size))
+            yield Refusal(_CODE, reason, (_TOTAL, slot), (total, size))
         elif section == "limits":
             # Huge pages can't be overcommitted, so for them the requests above are the limits too.
             for container in containers:
@@ -45,3 +48,16 @@ def budget_faults(
                     )
                     limit = container.effective[slot]
                     yield Refusal(_CODE, reason, (container.name, slot), (limit,))
+
+
+def template_faults(budget: Sizes, containers: Sequence[FinalContainer]) -> Iterator[Refusal]:
+    """A workload's own validation, in which no lone limit counts as a request."""
+    requesting = [replace(found, sizes=_requests(found.sizes)) for found in containers]
+    yield from budget_faults(_requests(budget), requesting)
+    for refusal in budget_faults(budget, containers):
+        if _TOTAL not in refusal.cause:
+            yield refusal
+
+
+def _requests(sizes: Sizes) -> Sizes:
+    return {slot: size for slot, size in sizes.items() if slot[0] == "requests"}

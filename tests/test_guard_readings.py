@@ -1,0 +1,37 @@
+"""Faults that random pods on the real API server have shown, each as its smallest case."""
+
+from support import INJECT, Filtered, container, k8s, sizes, workload
+
+PROXY = "istio-proxy"
+
+
+def config(proxy_sizes, **settings):
+    return {"sidecars": {PROXY: {"resources": proxy_sizes}}} | settings
+
+
+def limit_range(subject, **bounds):
+    return k8s("v1", "LimitRange", spec={"limits": [{"type": subject} | bounds]})
+
+
+def test_a_workload_is_validated_before_a_lone_limit_becomes_a_request():
+    proxy = container(PROXY, resources=sizes(cpu_limit="100m"))
+    app = workload(containers=[container(), proxy], resources=sizes("50m"))
+    filtered = Filtered(app, config=config(sizes("100m"), resources={"podLevel": "keep"}))
+    assert filtered.unchanged
+    assert "would-be-refused" in filtered.codes
+
+
+def test_a_block_that_the_guard_left_in_place_may_be_a_budget():
+    """It is one if the server honours it and the mesh's own limit is within it."""
+    app = workload(labels={INJECT: "true"}, resources=sizes("2", None, None, "512Mi"))
+    in_container = limit_range("Container", max={"cpu": "1"})
+    filtered = Filtered(app, in_container, config=config(sizes("50m", "64Mi", "1", "1Gi")))
+    assert "resources" in filtered.spec
+    assert "sidecar.istio.io/proxyMemoryLimit" not in filtered.annotations
+
+
+def test_a_move_that_a_filled_gap_makes_possible_is_made_in_the_first_run():
+    proxy = container(PROXY, resources=sizes(cpu_limit="100m"), requests={"cpu": "250m"})
+    filtered = Filtered(workload(containers=[container(), proxy]), config=config(sizes("50m")))
+    assert "requests" not in filtered.spec["containers"][1]
+    assert "request-above-limit" not in filtered.codes
