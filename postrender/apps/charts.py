@@ -1,23 +1,32 @@
 """A chart's dependencies."""
 
+import gzip
 import os
+import re
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
+from postrender.apps.paths import real, shown
 from postrender.apps.programs import helm_homes, output
 from postrender.apps.repository import Repository
 from postrender.files import read_source
-from postrender.yamltext import Place, documents_in
+from postrender.messages import Error
+from postrender.yamltext import MAX_STREAM_BYTES, Place, documents_in
 
 CHART = "Chart.yaml"
 _DECLARED = (CHART, "requirements.yaml")
 _LOCKED = ("Chart.lock", "requirements.lock")
+_SCHEMA = "values.schema.json"
+_REMOTE_REFERENCE = re.compile(rb'"\$ref"\s*:\s*"https?:')
 
 
 class Dependency(Struct, frozen=True):
     name: str
+    alias: str
     repository: str
 
     @property
@@ -30,9 +39,48 @@ class Dependency(Struct, frozen=True):
 def dependencies(chart: Path, files: tuple[str, ...] = _DECLARED) -> Iterator[Dependency]:
     for name in files:
         if os.path.exists(chart / name):
-            for document in documents_in(read_source(str(chart / name), name)):
+            for document in documents_in(read_source(str(chart / name), shown(chart / name))):
                 for entry in Place(document, ("dependencies",)).items:
-                    yield Dependency((entry / "name").text or "", (entry / "repository").text or "")
+                    fields = ("name", "alias", "repository")
+                    yield Dependency(*((entry / field).text or "" for field in fields))
+
+
+def field_of(chart: Path, field: str) -> str:
+    """One of Chart.yaml. If that can't be read, rendering will say so."""
+    with suppress(Error):
+        for document in documents_in(read_source(str(chart / CHART))):
+            if text := Place(document, (field,)).text:
+                return text
+    return ""
+
+
+def subchart(chart: Path, name: str) -> Path | None:
+    """The one in charts/, whatever its folder is called."""
+    folders = (file.parent for file in chart.glob(f"charts/*/{CHART}"))
+    return next((folder for folder in folders if field_of(folder, "name") == name), None)
+
+
+def local_dependencies(chart: Path) -> list[Path]:
+    with suppress(Error):
+        return [real(chart / each.path) for each in dependencies(chart) if each.path is not None]
+    return []
+
+
+def lacks_a_dependency(failure: Error) -> bool:
+    """Helm has no other sign of it, so Argo CD looks for the same words."""
+    return bool(re.search(r"found in (Chart|requirements)\.yaml, but missing in", failure.message))
+
+
+def fetches_a_schema(chart: Path) -> bool:
+    """Whether Helm would follow a `$ref` to an address, in the chart or in a subchart."""
+    for folder, _, names in os.walk(chart):
+        for path in (Path(folder, name) for name in names if name.endswith((_SCHEMA, ".tgz"))):
+            # Unzipped, an archive holds its files as they are.
+            opener = gzip.open if path.suffix == ".tgz" else open
+            with suppress(OSError, EOFError, zlib.error), opener(path, "rb") as file:
+                if _REMOTE_REFERENCE.search(file.read(MAX_STREAM_BYTES)):
+                    return True
+    return False
 
 
 def download_dependencies(chart: Path, repository: Repository, scratch: Path) -> None:

@@ -2,35 +2,35 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from postrender.apps import globs
 from postrender.apps.model import Directory
-from postrender.files import decode
+from postrender.files import read_source
 from postrender.kube.glance import glance
 from postrender.messages import Error, Location
-from postrender.yamltext import MAX_STREAM_BYTES, Document, Place, Source, documents_in
+from postrender.yamltext import Document, Place, Source, documents_in
 
 SUFFIXES = (".yaml", ".yml", ".json")
 _SKIP_MARKER = "+argocd:skip-file-rendering"
 _MANIFEST_WORDS = ("apiVersion:", "kind:", "metadata:")
 
 
-def files(folder: Path, settings: Directory) -> Iterator[Path]:
-    """Those that may hold manifests."""
+def files(folder: Path, settings: Directory, below: Iterable[Path]) -> Iterator[Path]:
+    """Those of the paths below the folder that may hold the app's manifests."""
     included = globs.pattern(settings.include or "*").fullmatch
     excluded = globs.pattern(settings.exclude).fullmatch
-    for path in sorted(folder.rglob("*") if settings.recurse else folder.iterdir()):
-        below = path.relative_to(folder).as_posix()
-        is_wanted = included(below) and not excluded(below)
-        if is_wanted and below.endswith((*SUFFIXES, ".jsonnet")) and os.path.isfile(path):
+    for path in sorted(below):
+        name = path.relative_to(folder).as_posix()
+        is_wanted = (settings.recurse or "/" not in name) and included(name) and not excluded(name)
+        if is_wanted and name.endswith((*SUFFIXES, ".jsonnet")) and os.path.isfile(path):
             yield path
 
 
 def manifests(path: Path, name: str) -> Source | None:
     """The file's text, unless Argo CD passes it over. `name` is what messages call it."""
-    source = _read(path, name)
+    source = read_leniently(path, name)
     if _SKIP_MARKER in source.text:
         return None
     if name.endswith(".jsonnet"):
@@ -40,15 +40,14 @@ def manifests(path: Path, name: str) -> Source | None:
     return source if holds_objects(source) else None
 
 
-def _read(path: Path, name: str) -> Source:
-    with path.open("rb") as file:
-        data = file.read(MAX_STREAM_BYTES + 1)
+def read_leniently(path: Path, name: str) -> Source:
+    """As Argo CD does, it lets bytes pass that are not UTF-8, as in a Latin-1 comment."""
     try:
-        return decode(data, name)
+        return read_source(str(path), name)
     except Error as error:
         if error.code != "bad-yaml":
             raise
-    return Source(data.decode(errors="replace"), name)  # as Argo CD reads Latin-1
+    return Source(path.read_bytes().decode(errors="replace"), name)
 
 
 def _json_is_object(source: Source) -> bool:

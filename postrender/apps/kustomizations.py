@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+from postrender.apps.paths import real, shown
 from postrender.files import read_source
 from postrender.messages import Error
 from postrender.yamltext import Place, Source, documents_in
@@ -56,31 +58,27 @@ def kustomization_in(folder: Path) -> Path | None:
     return next(filter(os.path.isfile, files), None)
 
 
-def all_uses(first: list[Use]) -> Iterator[Use]:
-    """These, and all that they use in turn, outermost first. Each is read after it is given."""
-    uses = list(first)
-    seen: set[tuple[Path, Role, Path]] = set()
+def uses_of(kustomization: Path, added: Iterable[Use] = ()) -> Iterator[Use]:
+    """Itself and all that it uses in turn, outermost first. Each is read only after it is given."""
+    uses = [Use("kustomization", kustomization.name, kustomization, kustomization), *added]
+    seen: set[Use] = set()
     for use in uses:
+        if use in seen:
+            continue
+        seen.add(use)
         yield use
         if use.path is None:
             continue
-        real = Path(os.path.realpath(use.path))
-        if (real, use.role, use.by) in seen:
-            continue
-        seen.add((real, use.role, use.by))
         if use.role == "kustomization":
-            uses += direct_uses(use.path)
-        elif use.role == "plugin" and real.is_file():
-            uses += _plugin_uses(read_source(str(real)), use.by)
-        elif use.role in ("resource", "plugin") and (file := kustomization_in(real)):
+            uses += _direct_uses(use.path)
+        elif use.role == "plugin" and os.path.isfile(use.path):
+            uses += _plugin_uses(read_source(str(use.path), shown(use.path)), use.by)
+        elif use.role in ("resource", "plugin") and (file := kustomization_in(real(use.path))):
             uses.append(Use("kustomization", file.name, file, file))
 
 
-def uses_of(kustomization: Path) -> Iterator[Use]:
-    return all_uses([Use("kustomization", kustomization.name, kustomization, kustomization)])
-
-
-def direct_uses(kustomization: Path) -> list[Use]:
+@cache  # many overlays share a base
+def _direct_uses(kustomization: Path) -> list[Use]:
     uses: list[Use] = []
     for document in documents_in(read_source(str(kustomization), shown(kustomization))):
         root = Place(document)
@@ -99,11 +97,6 @@ def use_of(role: Role, name: str, by: Path) -> Use:
     return Use(
         role, name, by, None if is_remote(name) else Path(os.path.normpath(by.parent / name))
     )
-
-
-def shown(path: Path) -> str:
-    """As messages name a file: from the working directory."""
-    return os.path.relpath(path)
 
 
 def _named(root: Place, fields: dict[Role, tuple[str, ...]], by: Path) -> Iterator[Use]:

@@ -1,5 +1,6 @@
 """`kustomize build`, after the edits that Argo CD 3.4 makes (util/kustomize/kustomize.go)."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -21,6 +22,11 @@ class Patch(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
     patch: str = ""
     target: dict[str, str] | None = None
     options: dict[str, bool] | None = None
+
+
+def build_options() -> list[str]:
+    """They are never an app's to give: they can run programs, and lift the limit on paths."""
+    return os.environ.get("POSTRENDER_KUSTOMIZE_BUILD_OPTIONS", "").split()
 
 
 def build(app: App, settings: Kustomize, folder: Path, options: Sequence[str]) -> bytes:

@@ -7,6 +7,9 @@ from msgspec import Struct
 
 from postrender.apps.repository import Repository
 from postrender.apps.variables import Variables
+from postrender.config import Layer
+from postrender.files import read_layer, read_source
+from postrender.yamltext import Source
 
 
 class _Settings(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
@@ -82,7 +85,18 @@ class App(Struct, frozen=True):
     settings: Settings
     destination: Destination = Destination()
     variables: Variables = Variables()
+    # The app's own, laid over those of the run.
+    config_file: str = ""
+    cluster_file: str = ""
 
     def resolve(self, name: str) -> Path:
         """A file that the settings name."""
         return self.repository.resolve(self.folder, self.variables.expand_path(name))
+
+    def layers(self) -> list[Layer]:
+        name = self.config_file
+        return [read_layer(str(self.resolve(name)), name)] if name else []
+
+    def clusters(self) -> list[Source]:
+        name = self.cluster_file
+        return [read_source(str(self.resolve(name)), name)] if name else []

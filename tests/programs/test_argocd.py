@@ -7,6 +7,7 @@ import re
 import shutil
 
 import pytest
+from trees import CPU_CAP, misplaced
 
 from postrender.apps.model import SOURCE_TYPES
 from postrender.hosts.argocd.parameters import Parameters
@@ -20,12 +21,14 @@ from support import (
     assert_all_three_rewrites,
     container,
     dump,
+    k8s,
     load,
     output,
     workload,
     write,
 )
 
+SHOP_CAP = CPU_CAP | k8s("v1", "LimitRange")
 BROKEN_FILES = {
     "empty.json": "",
     "cut.json": '{"apiVersion": "v1", "ki',
@@ -58,6 +61,8 @@ def repository(tmp_path_factory, chart_repository):
         "empty/Chart.yaml": chart("empty")["empty/Chart.yaml"],
         "layered/app.yaml": dump(workload(namespace=None)),
         "layered/postrender.yaml": "sidecars: {istio-proxy: {resources: {requests: {cpu: 75m}}}}",
+        "capped/web.yaml": misplaced(),
+        "capped/cluster.yaml": dump({"apiVersion": "v1", "kind": "List", "items": [SHOP_CAP]}),
         **{f"{name}/a.yaml": dump(settings("a")) for name in BROKEN_FILES},
         **{f"{name}/{name}": text for name, text in BROKEN_FILES.items()},
     }
@@ -161,6 +166,13 @@ def test_the_apps_config_lies_over_the_platforms(generate):
     annotations = deployment["spec"]["template"]["metadata"]["annotations"]
     assert annotations["sidecar.istio.io/proxyCPU"] == "75m"
     assert annotations["sidecar.istio.io/proxyMemory"] == "64Mi"
+
+
+def test_a_cluster_file_guards_the_pods_and_is_no_manifest(generate):
+    [free] = objects(generate("capped", plugin=plugin(exclude="cluster.yaml")))
+    assert "resources" not in free["spec"]["template"]["spec"]
+    [capped] = objects(generate("capped", plugin=plugin(cluster_file="/capped/cluster.yaml")))
+    assert "resources" in capped["spec"]["template"]["spec"]
 
 
 def test_a_comma_in_a_file_name_names_no_second_file(generate):

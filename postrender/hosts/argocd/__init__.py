@@ -6,18 +6,16 @@ from pathlib import Path
 from msgspec import Struct
 
 from postrender.apps import model
+from postrender.apps.parameters import APP_CONFIG
 from postrender.apps.repository import Repository
 from postrender.apps.variables import BUILD_VARIABLES, Variables
 from postrender.config import Layer
-from postrender.files import read_layer, read_source
 from postrender.hosts.argocd.parameters import parse_parameters
 from postrender.hosts.argocd.renderers import render
 from postrender.kube.glance import glance
 from postrender.kube.objects import objects_in
 from postrender.messages import Error
 from postrender.yamltext import Document, Source, documents_in
-
-_APP_CONFIG = "postrender.yaml"
 
 
 class App(Struct, frozen=True):
@@ -37,14 +35,10 @@ def render_app() -> App:
     # With no source-type the app may be older than these variables, and `pa$word` must stay so.
     values = {name: os.environ.get(name, "") for name in BUILD_VARIABLES}
     variables = Variables(values, keeps_others=own.source_type is None)
-    app = model.App(folder, repository, settings, _destination(), variables)
-
-    config = own.config_file or (_APP_CONFIG if os.path.lexists(_APP_CONFIG) else "")
-    layers = [read_layer(str(app.resolve(config)), config)] if config else []
-    cluster = own.cluster_file
-    clusters = [read_source(str(app.resolve(cluster)), cluster)] if cluster else []
-    sources = render(app, {app.resolve(name) for name in (config, cluster, _APP_CONFIG)})
-
+    config, cluster = own.config_in(folder), own.cluster_file
+    app = model.App(folder, repository, settings, _destination(), variables, config, cluster)
+    layers, clusters = app.layers(), app.clusters()
+    sources = render(app, {app.resolve(name) for name in (config, cluster, APP_CONFIG)})
     documents = (document for source in sources for document in documents_in(source))
     if not own.allow_empty and not any(map(_holds_an_object, documents)):
         message = "the app renders no objects, so auto-prune would delete all that it has"

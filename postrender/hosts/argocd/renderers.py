@@ -1,7 +1,5 @@
 """Rendering in the sidecar's own copy of the repository, which may be written to."""
 
-import os
-import re
 from collections.abc import Container
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,8 +10,6 @@ from postrender.apps.model import App, Directory, Helm, Kustomize
 from postrender.files import decode
 from postrender.messages import Error
 from postrender.yamltext import Source
-
-_MISSING_DEPENDENCY = re.compile(r"found in (Chart|requirements)\.yaml, but missing in charts")
 
 
 def render(app: App, leaving_out: Container[Path]) -> list[Source]:
@@ -30,15 +26,14 @@ def _chart(app: App, settings: Helm) -> bytes:
         try:
             return helm.template(app, settings, app.folder, scratch)
         except Error as failure:
-            if not _MISSING_DEPENDENCY.search(failure.message):
+            if not charts.lacks_a_dependency(failure):
                 raise
         charts.download_dependencies(app.folder, app.repository, scratch)
         return helm.template(app, settings, app.folder, scratch)
 
 
 def _kustomization(app: App, settings: Kustomize) -> bytes:
-    # These are the operator's alone: they can run programs, and lift the limit on paths.
-    options = os.environ.get("POSTRENDER_KUSTOMIZE_BUILD_OPTIONS", "").split()
+    options = kustomize.build_options()
     file = kustomization_in(app.folder)
     assert file is not None
     original = file.read_bytes()
@@ -61,7 +56,8 @@ def _confine(app: App, kustomization: Path) -> None:
 
 def _directory(app: App, settings: Directory, leaving_out: Container[Path]) -> list[Source]:
     sources = []
-    for path in directory.files(app.folder, settings):
+    below = app.folder.rglob("*") if settings.recurse else app.folder.iterdir()
+    for path in directory.files(app.folder, settings, below):
         name = str(path.relative_to(app.folder))
         if path.resolve() not in leaving_out and (source := directory.manifests(path, name)):
             sources.append(Source(source.text.removeprefix("\ufeff"), name))

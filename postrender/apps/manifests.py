@@ -1,0 +1,98 @@
+"""Telling a file of manifests from the other files of a repository."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from postrender.apps.directory import SUFFIXES, read_leniently
+from postrender.apps.paths import shown
+from postrender.kube.glance import glance
+from postrender.kube.kinds.gitops import COMPONENT, FLUX_KUSTOMIZATION
+from postrender.kube.kinds.surroundings import GroupKind
+from postrender.kube.objects import Object, objects_in
+from postrender.messages import Error
+from postrender.yamltext import Source, documents_in
+
+OWN_GROUP = "postrender"  # of configs and captures
+_WORDS = ("apiVersion", "kind", "metadata")
+_OPENS_AN_OBJECT = re.compile(r"""(?m)^(?:\ufeff|\{?\s*")?(?:apiVersion|kind)"?[ \t]*:""")
+_METADATA = re.compile(r"""(?m)^["']?metadata""")
+_CONTROL = re.compile(rb"[\x00-\x08]")
+
+
+def read_manifests(path: Path) -> Source | None:
+    """The file's text if it holds Kubernetes objects, or is broken and was meant to."""
+    if _is_binary(path):
+        return None
+    source = read_leniently(path, shown(path))
+    if not all(word in source.text for word in _WORDS):
+        return None
+    try:
+        first = next(_kinds(source), None)
+        if first and path.suffix not in SUFFIXES:  # a manual may quote a manifest
+            next(documents_in(source)).check()
+    except Error:
+        was_meant = path.suffix in SUFFIXES and _OPENS_AN_OBJECT.search(source.text)
+        return source if was_meant else None
+    return source if first and first[0] != OWN_GROUP else None
+
+
+def objects_of_kind(source: Source, kind: str) -> Iterator[Object]:
+    """Only what may hold one is parsed. What is broken is left for the run to report."""
+    try:
+        for document in documents_in(source):
+            glanced = glance(document)
+            if glanced[1] == kind if glanced else kind in document.text:
+                yield from (found for found in objects_in(document, None) if found.kind == kind)
+    except Error:
+        return
+
+
+def identities(path: Path) -> set[tuple[str, str]]:
+    """The kind and the name of each object."""
+    return {(found.kind, found.name) for found in _objects(path) if found.name}
+
+
+def is_flux(kustomization: Path) -> bool:
+    """Flux's own objects are often saved under the name that Kustomize looks for."""
+    return any(found.group_kind == FLUX_KUSTOMIZATION for found in _objects(kustomization))
+
+
+def is_own(path: Path) -> bool:
+    return os.path.isfile(path) and any(found.group == OWN_GROUP for found in _objects(path))
+
+
+def is_own_text(source: Source) -> bool:
+    return OWN_GROUP in source.text and next(_kinds(source), ("", ""))[0] == OWN_GROUP
+
+
+def is_buildable(kustomization: Path) -> bool:
+    return all(found.kind != COMPONENT for found in _objects(kustomization))
+
+
+def _objects(path: Path) -> list[Object]:
+    try:
+        documents = documents_in(read_leniently(path, shown(path)))
+        return [found for document in documents for found in objects_in(document, None)]
+    except Error:
+        return []
+
+
+def _is_binary(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            start = file.read(512)
+    except OSError:
+        return False  # reading it will say why
+    return start[:2] not in (b"\xff\xfe", b"\xfe\xff") and bool(_CONTROL.search(start))
+
+
+def _kinds(source: Source) -> Iterator[GroupKind]:
+    for document in documents_in(source):
+        if kind := glance(document):
+            if _METADATA.search(document.text) or kind[0] == OWN_GROUP:
+                yield kind
+        elif isinstance(document.root, dict):
+            objects = objects_in(document, None)
+            yield from (each.group_kind for each in objects if each.kind and each.api_version)

@@ -1,0 +1,78 @@
+"""The files below a folder, without those that are hidden or that git ignores."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from msgspec import Struct
+
+from postrender.apps.paths import shown
+from postrender.messages import Error, Location
+
+
+class Listing(Struct):
+    files: list[Path] = []
+    unreadable: list[Error] = []
+
+
+def walk(top: Path) -> Listing:
+    """In path order. A link to a folder is not followed, so there is no loop and no repeat."""
+    listing, ignored = Listing(), set()
+    folders = [(str(top), git_root(top) is not None)]
+    for folder, is_covered in folders:
+        try:
+            entries = list(os.scandir(folder))
+        except OSError as error:
+            at = Location(file=shown(folder), app=shown(folder))
+            listing.unreadable.append(Error("io", f"can't read it: {error.strerror}", at=at))
+            continue
+        names = {entry.name for entry in entries}
+        is_first = folder == str(top) if is_covered else ".gitignore" in names
+        if is_first or ".git" in names:
+            ignored |= _ignored_below(folder)
+            is_covered = True
+        for entry in entries:
+            if entry.name.startswith(".") or entry.path in ignored:
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                folders.append((entry.path, is_covered))
+            elif os.path.isfile(entry.path):
+                listing.files.append(Path(entry.path))
+    listing.files.sort()
+    return listing
+
+
+def git_root(folder: Path) -> Path | None:
+    return next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)
+
+
+def git_remotes(root: Path) -> list[str]:
+    listed = _git(root, "config", "--get-regexp", r"^remote\..*\.url$") or ""
+    return [line.partition(" ")[2] for line in listed.splitlines()]
+
+
+def _ignored_below(folder: str) -> set[str]:
+    """Git itself is asked. A folder that is ignored as a whole was named, so all of it counts."""
+    question = ("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
+    answer = _git(folder, *question)
+    if answer is None:  # no repository, or one of another user's
+        from tempfile import TemporaryDirectory
+
+        with TemporaryDirectory(prefix="postrender-") as empty:
+            _git(empty, "init", "--bare")
+            answer = _git(folder, f"--git-dir={empty}", "--work-tree=.", *question)
+    return {os.path.join(folder, name.rstrip("/")) for name in (answer or "").split("\0")}
+
+
+def _git(folder: str | Path, *arguments: str) -> str | None:
+    # A hook's variables would point git at the repository that runs the hook.
+    steering = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    variables = {name: value for name, value in os.environ.items() if name not in steering}
+    command = ["git", "-c", "core.fsmonitor=", *arguments]
+    try:
+        done = subprocess.run(
+            command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True
+        )
+    except OSError:
+        return None
+    return None if done.returncode else os.fsdecode(done.stdout)

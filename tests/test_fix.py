@@ -1,0 +1,196 @@
+"""`fix` changes only the lines that it must, and each file whole or not at all."""
+
+import os
+import re
+import resource
+import signal
+import subprocess
+
+import pytest
+from trees import CPU_CAP, application, chart, contents, mended, misplaced, with_renderers
+
+from support import POSTRENDER, cli, dump, environment, k8s, refusal, workload, write
+
+
+def fix(tree, *arguments, **options):
+    """It also checks that a second run changes nothing."""
+    done = cli("fix", *arguments or ".", cwd=tree, **options)
+    once = contents(tree)
+    again = cli("fix", *arguments or ".", cwd=tree, **options)
+    assert (contents(tree), again.returncode) == (once, done.returncode)
+    assert "fixed: resources" not in again.stdout.replace("not-fixed", "")
+    return done
+
+
+def text(path):
+    return path.read_bytes().decode()
+
+
+def test_only_resources_are_mended_unless_told_otherwise(tmp_path):
+    scratch = dump(workload(annotations={"vault.hashicorp.com/agent-inject": "true"}))
+    write(
+        tmp_path, {"a/web.yaml": "# Ours\n" + misplaced() + "---\n" + scratch, "b/x.yaml": scratch}
+    )
+    untouched = (tmp_path / "b/x.yaml").stat()
+    done = fix(tmp_path)
+    assert done.returncode == 0
+    assert done.stdout.startswith("fixed: resources: Deployment web (a/web.yaml:16, app a): moved")
+    assert text(tmp_path / "a/web.yaml") == "# Ours\n" + mended() + "---\n" + scratch
+    assert (tmp_path / "b/x.yaml").stat().st_ino == untouched.st_ino
+    fix(tmp_path, "b", "--only", "eviction")
+    assert "safe-to-evict" in text(tmp_path / "b/x.yaml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_keeps_its_mode_its_links_and_its_spelling(tmp_path, encoding):
+    file = write(tmp_path, {"store/web.txt": "", "app/notes.txt": ""}) / "store/web.txt"
+    file.write_text(misplaced(), encoding, newline="\r\n")
+    file.chmod(0o750)
+    (tmp_path / "app/web.yaml").symlink_to("../store/web.txt")
+    fix(tmp_path)
+    assert file.read_bytes() == mended().replace("\n", "\r\n").encode(encoding)
+    assert file.stat().st_mode & 0o777 == 0o750
+    assert (tmp_path / "app/web.yaml").is_symlink()
+
+
+def test_hard_links_are_not_parted(tmp_path):
+    write(tmp_path, {"web.yaml": misplaced()})
+    os.link(tmp_path / "web.yaml", tmp_path / "copy.txt")
+    assert "hard links" in fix(tmp_path).stdout
+    assert text(tmp_path / "web.yaml") == misplaced()
+
+
+def test_only_the_named_files_are_written_and_their_neighbours_guard_them(tmp_path):
+    names = ("a/web.yaml", "a/api.yaml", "b/web.yaml")
+    write(tmp_path, dict.fromkeys(names, misplaced()) | {"b/cap.json": CPU_CAP, "README.md": ""})
+    done = fix(tmp_path, "a/web.yaml", "b/web.yaml", "README.md", "-n", "shop")
+    assert [text(tmp_path / name) for name in names] == [mended(), misplaced(), misplaced()]
+    assert "the app b would then filter to other objects" in done.stdout
+
+
+def test_a_file_is_kept_as_it_is_for_one_application_that_needs_that(tmp_path):
+    files = {
+        "apps.yaml": dump(application("a", "web", "free"), application("b", "web", "shop")),
+        "web/cap.json": CPU_CAP | k8s("v1", "LimitRange"),
+        "web/web.yaml": misplaced(),
+    }
+    assert "the app b would then" in fix(write(tmp_path, files)).stdout
+    assert text(tmp_path / "web/web.yaml") == misplaced()
+
+
+def test_bytes_that_are_not_utf_8_are_never_lost(tmp_path):
+    write(tmp_path, {"apps.yaml": dump(application("a", "web")), "web/web.yaml": ""})
+    (tmp_path / "web/web.yaml").write_text("# caf\xe9\n" + misplaced(), "latin-1")
+    before = contents(tmp_path)
+    assert "not UTF-8" in fix(tmp_path).stdout
+    assert contents(tmp_path) == before
+
+
+def test_it_exits_as_check_would_on_what_is_left(tmp_path):
+    own = "  # pinned\n          resources: {requests: {cpu: 1}}\n"
+    write(tmp_path, {"a/web.yaml": misplaced().replace("  # pinned\n", own)})
+    done = fix(tmp_path)
+    assert "warning: dropped-value" in done.stdout  # though it is gone with the block
+    assert done.returncode == 0
+    write(tmp_path, {"b/web.yaml": mended().replace("cpu: 500m", "memory: 1GB")})
+    assert fix(tmp_path).returncode == cli("check", tmp_path).returncode == 1
+    write(tmp_path, {"c/broken.yaml": misplaced() + "}\n", "c/web.yaml": misplaced()})
+    assert fix(tmp_path).returncode == cli("check", tmp_path).returncode == 2
+    assert text(tmp_path / "c/web.yaml") == mended()
+
+
+def test_it_takes_no_pipe():
+    assert "bad-usage" in refusal(cli("fix", stdin=misplaced()))
+
+
+def test_a_template_is_named_and_not_edited(tmp_path):
+    before = contents(write(tmp_path, chart("shop")))
+    done = fix(tmp_path, env=with_renderers())
+    assert contents(tmp_path) == before
+    assert done.returncode == 0
+    assert cli("fix", "--fail-on=change", tmp_path, env=with_renderers()).returncode == 1
+    assert "not-fixed: Deployment shop (shop/templates/web.yaml:15" in done.stdout
+    assert "`spec.template.spec.resources`" in done.stdout
+
+
+def overlay(name, patch):
+    kustomization = "resources: [../base]\npatches: [{path: patch.yaml, target: {name: web}}]\n"
+    return {f"{name}/kustomization.yaml": kustomization, f"{name}/patch.yaml": patch}
+
+
+BASE = {
+    "base/kustomization.yaml": "resources: [api.yaml, web.yaml]\n",
+    "base/api.yaml": misplaced("api"),
+    "base/web.yaml": misplaced(),
+}
+RESIZE = "- {op: replace, path: /spec/template/spec/resources/requests/cpu, value: 2}\n"
+
+
+def test_a_base_is_mended_once_and_a_patch_is_no_whole_object(tmp_path):
+    files = (
+        BASE | overlay("dev", misplaced()) | overlay("prod", "- {op: add, path: /x, value: 1}\n")
+    )
+    done = fix(write(tmp_path, files), env=with_renderers())
+    assert done.stdout.count("fixed: resources") == 2
+    assert text(tmp_path / "base/web.yaml") == mended()
+    assert text(tmp_path / "dev/patch.yaml") == misplaced()
+    assert "not-fixed: Deployment web (dev/patch.yaml:15, app dev)" in done.stdout
+
+
+@pytest.mark.parametrize("path", [".", "base"])
+@pytest.mark.parametrize(
+    "user",
+    [
+        overlay("prod", RESIZE),
+        overlay("prod", misplaced().replace("500m", "2")),
+        {"prod/kustomization.yaml": "configMapGenerator: [{name: c, files: [../base/web.yaml]}]\n"},
+        {"prod/kustomization.yaml": "resources: [../base/web.yaml, absent.yaml]\n"},
+    ],
+    ids=["would fail", "would differ", "as data", "fails already"],
+)
+def test_a_file_stays_if_a_build_needs_it_so(tmp_path, user, path):
+    done = fix(write(tmp_path, BASE | user), path, env=with_renderers())
+    assert text(tmp_path / "base/web.yaml") == misplaced()
+    assert text(tmp_path / "base/api.yaml") == mended("api")
+    assert re.search("not-fixed: Deployment web .*app prod", done.stdout)
+
+
+def test_a_base_outside_the_paths_stays(tmp_path):
+    before = contents(write(tmp_path, BASE | {"dev/kustomization.yaml": "resources: [../base]\n"}))
+    assert "outside the paths given" in fix(tmp_path, "dev", env=with_renderers()).stdout
+    assert contents(tmp_path) == before
+
+
+PADDING = "# padding\n" * 20_000
+
+
+def test_on_a_full_disk_a_file_stays_whole(tmp_path):
+    def fill_the_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(PADDING) // 2,) * 2)
+
+    write(tmp_path, {"large.yaml": PADDING + misplaced(), "small.yaml": misplaced("api")})
+    done = cli("fix", ".", cwd=tmp_path, preexec_fn=fill_the_disk)
+    assert done.returncode == 2
+    assert "error: io: large.yaml" in done.stderr
+    assert contents(tmp_path) == {
+        tmp_path / "large.yaml": (PADDING + misplaced()).encode(),
+        tmp_path / "small.yaml": mended("api").encode(),
+    }
+
+
+@pytest.mark.parametrize("cause", [signal.SIGKILL, signal.SIGINT])
+def test_killed_while_it_writes_each_file_is_old_or_new(tmp_path, cause):
+    old, new = PADDING + misplaced(), PADDING + mended()
+    files = [tmp_path / f"{number:03}/web.yaml" for number in range(60)]
+    write(tmp_path, dict.fromkeys(files, old))
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([POSTRENDER, "fix", tmp_path], env=environment(), **pipes) as process:
+        while process.poll() is None and files[3].stat().st_size == len(old):
+            pass
+        process.send_signal(cause)
+        # The pipes close only once no worker is left.
+        assert b"Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode == -cause
+    assert new in set(map(text, files)) <= {old, new}
+    assert cli("fix", tmp_path).returncode == 0
+    assert set(map(text, files)) == {new}
