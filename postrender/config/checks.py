@@ -1,10 +1,13 @@
 """What is wrong with a config beyond its types."""
 
+import re
 from collections.abc import Iterator
 from typing import TypeAlias
 
+from postrender.config.matching import conditions_of
 from postrender.config.model import ConfigFile, Overridable
 from postrender.injectors import SIDECARS
+from postrender.injectors.settings import MeshSettings
 from postrender.kube import quantity
 from postrender.kube.requirements import conflicts
 from postrender.kube.versions import parse_version
@@ -13,6 +16,8 @@ from postrender.yamltext import Path
 Problem: TypeAlias = tuple[Path, str, str]  # where, what, and the remedy
 
 VERSION_REMEDY = 'Write a version such as "1.34" or v1.34.3'
+_NAMESPACE_GLOB = re.compile(r"(?!-)(?:[a-z0-9*?-]|\[[^\]]+\])+(?<!-)")
+_LEAST_MEMORY = quantity.known("1M")
 
 
 def problems(config: ConfigFile) -> Iterator[Problem]:
@@ -34,11 +39,46 @@ def settings_problems(settings: Overridable) -> Iterator[Problem]:
                 remedy = "Write a size such as 50m or 64Mi, or null for none"
                 yield (*path, *slot), f"`{text[:40]}` is not a valid quantity", remedy
                 return
+            elif text is not None and _is_too_small(slot[1], text):
+                remedy = "Check its unit: m is a thousandth of a byte, and Mi a mebibyte"
+                yield (*path, *slot), f"no process can start in `{text}` of memory", remedy
         for conflict in conflicts({slot: size for slot, size in sidecar.sizes.items() if size}):
             yield path, conflict.reason, "Raise the limit, or set it to null"
     for role, sizes in (("sidecar", settings.nomad.sidecar), ("gateway", settings.nomad.gateway)):
         if 0 < (sizes.memory_max or 0) < (sizes.memory or 10):
             yield ("nomad", role, "memoryMax"), "it is below the memory", "Raise it"
+
+
+def dead_parts(config: ConfigFile) -> Iterator[Problem]:
+    """What is valid, but can never match."""
+    yield from _dead_namespaces(config, ())
+    for index, override in enumerate(config.overrides):
+        yield from _dead_namespaces(override, ("overrides", index))
+        for field, globs in conditions_of(override.match).items():
+            if not globs:
+                path: Path = ("overrides", index, "match", *field.split(".", 1))
+                yield (
+                    path,
+                    "it is blank, so the override matches nothing",
+                    "Fill it in, or remove it",
+                )
+
+
+def _dead_namespaces(settings: Overridable, above: Path) -> Iterator[Problem]:
+    for name, injector in SIDECARS.items():
+        sidecar = settings.sidecar(injector)
+        globs = sidecar.namespaces if isinstance(sidecar, MeshSettings) else None
+        for index, glob in enumerate(globs or ()):
+            if not _NAMESPACE_GLOB.fullmatch(glob):
+                remedy = (
+                    "Give each namespace an entry of its own, in lower case; globs, not regexes"
+                )
+                path = (*above, "sidecars", name, "namespaces", index)
+                yield path, f"no namespace can match `{glob[:80]}`", remedy
+
+
+def _is_too_small(resource: str, text: str) -> bool:
+    return resource == "memory" and 0 < quantity.known(text).milli < _LEAST_MEMORY.milli
 
 
 def _is_size(text: str) -> bool:

@@ -14,7 +14,7 @@ from postrender.config.read import Layer
 from postrender.config.workloads import with_workloads
 from postrender.kube.kinds import KINDS
 from postrender.kube.versions import Version, parse_version
-from postrender.messages import Error, Location
+from postrender.messages import Error, Finding, Location
 from postrender.yamltext import path_text
 
 _APPENDED = ("overrides", "workloads", "ignore")
@@ -54,6 +54,12 @@ class Config:
             self._settings[matched] = self._resolve(matched)
         return self._settings[matched]
 
+    @property
+    def warnings(self) -> list[Finding]:
+        """About the config itself."""
+        ignored = self.settings().ignore
+        return [finding for finding in self._merged.warnings if finding.code not in ignored]
+
     def idle_overrides(self) -> tuple[Location, ...]:
         """The overrides that have matched nothing so far."""
         used = {index for matched in self._settings for index in matched}
@@ -89,6 +95,7 @@ def _merged_layer(layers: Sequence[Layer]) -> Layer:
         data,
         msgspec.convert(data, ConfigFile),
         tuple(at for layer in layers for at in layer.overrides_at),
+        tuple(finding for layer in layers for finding in layer.warnings),
     )
 
 

@@ -1,72 +1,62 @@
 """Which overrides match an object, in time that doesn't grow with the number of overrides."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import TypeAlias
 
 from postrender.config.model import Match
+from postrender.injectors.globs import GlobIndex
 
 # An object's values for each field that it has. A label's field is its key behind "labels.".
 Attributes: TypeAlias = Mapping[str, Sequence[str]]
-_Conditions: TypeAlias = dict[str, tuple[str, ...]]
+Conditions: TypeAlias = dict[str, tuple[str, ...]]
 
 
 class Matcher:
-    """Files each override under the literal start of its most telling condition."""
+    """Files each override under the condition that the fewest others share."""
 
     def __init__(self, matches: Iterable[Match]) -> None:
-        self._conditions = [_conditions(match) for match in matches]
-        options = [
-            [
-                [(field, _literal_start(glob)) for glob in globs]
-                for field, globs in conditions.items()
-            ]
-            for conditions in self._conditions
-        ]
-        crowding = Counter(key for choices in options for keys in choices for key in keys)
-        self._filed: dict[tuple[str, str], list[int]] = defaultdict(list)
-        self._lengths: dict[str, set[int]] = defaultdict(set)
-        for index, choices in enumerate(options):
-            for field, start in min(choices, key=lambda keys: sum(map(crowding.__getitem__, keys))):
-                self._filed[field, start].append(index)
-                self._lengths[field].add(len(start))
+        self._conditions = [conditions_of(match) for match in matches]
+        crowding = Counter(pair for found in self._conditions for pair in found.items())
+        self._indexes: dict[str, GlobIndex[int]] = defaultdict(GlobIndex)
+        for number, conditions in enumerate(self._conditions):
+            field, globs = min(conditions.items(), key=crowding.__getitem__)
+            for glob in globs:
+                self._indexes[field].add(glob, number)
 
     def matching(self, attributes: Attributes) -> set[int]:
-        candidates = {
-            index
-            for field, values in attributes.items()
-            for length in self._lengths.get(field, ())
-            for value in values
-            for index in self._filed.get((field, value[:length]), ())
-        }
-        return {index for index in candidates if _holds(self._conditions[index], attributes)}
+        return {n for n in self._candidates(attributes) if _holds(self._conditions[n], attributes)}
+
+    def _candidates(self, attributes: Attributes) -> Iterator[int]:
+        for field, values in attributes.items():
+            if field in self._indexes:
+                for value in values:
+                    yield from self._indexes[field].matching(value)
 
 
-def _conditions(match: Match) -> _Conditions:
+def conditions_of(match: Match) -> Conditions:
     given = {
         "name": match.name,
         "namespace": match.namespace,
         "kind": match.kind,
         "taskGroup": match.task_group,
         "service": match.service,
-        **{f"labels.{key}": value for key, value in match.labels.items()},
     }
-    conditions = {
-        field: (globs,) if isinstance(globs, str) else globs
-        for field, globs in given.items()
-        if globs is not None
-    }
+    if isinstance(match.labels, dict):
+        given |= {f"labels.{key}": globs for key, globs in match.labels.items()}
+    else:
+        given["labels"] = ()
+    conditions = {}
+    for field, globs in given.items():
+        if globs is not None:
+            conditions[field] = (globs,) if isinstance(globs, str) else globs
     return conditions or {"name": ("*",)}
 
 
-def _literal_start(glob: str) -> str:
-    return re.split(r"[*?[]", glob, maxsplit=1)[0]
-
-
-def _holds(conditions: _Conditions, attributes: Attributes) -> bool:
-    return all(
-        any(fnmatchcase(value, glob) for value in attributes.get(field, ()) for glob in globs)
-        for field, globs in conditions.items()
-    )
+def _holds(conditions: Conditions, attributes: Attributes) -> bool:
+    for field, globs in conditions.items():
+        values = attributes.get(field, ())
+        if not any(fnmatchcase(value, glob) for value in values for glob in globs):
+            return False
+    return True

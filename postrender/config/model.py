@@ -90,7 +90,7 @@ class Match(Section, frozen=True):
     namespace: Globs = None
     kind: Globs = None
     name: Globs = None
-    labels: dict[str, str] = {}
+    labels: dict[str, str | tuple[str, ...]] | tuple[()] = {}
     task_group: Globs = None
     service: Globs = None
 

@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from postrender.config.checks import problems
+from postrender.config.checks import dead_parts, problems
 from postrender.config.model import ConfigFile
-from postrender.messages import Error, Location
-from postrender.yamltext import Number, Path, Place, Source, documents_in, path_text
+from postrender.messages import Error, Finding, Location
+from postrender.yamltext import Document, Number, Path, Place, Source, documents_in, path_text
 
 # Elsewhere a null is a key whose content is commented out, and counts as absent.
 _MEANINGFUL_NULLS = {
@@ -25,12 +25,13 @@ class Layer(Struct, frozen=True):
     data: dict[str, Any]
     parsed: ConfigFile
     overrides_at: tuple[Location, ...] = ()
+    warnings: tuple[Finding, ...] = ()
 
 
 def layer_from_text(text: str, name: str) -> Layer:
     # Split to the end first, so that a glued marker is reported ahead of what it breaks.
     documents = list(documents_in(Source(text, name)))
-    documents = [document for document in documents if document.root is not None]
+    documents = [document for document in documents if _root(document) is not None]
     if not documents:
         return layer_from_data({}, name)
     first, *others = documents
@@ -45,6 +46,18 @@ def layer_from_text(text: str, name: str) -> Layer:
     return layer_at(Place(first), name)
 
 
+def _root(document: Document) -> object:
+    try:
+        return document.root
+    except Error as error:
+        line = document.text.split("\n")[
+            (error.at.line or document.first_line) - document.first_line
+        ]
+        if re.search(r"[-:\[,]\s*\*", line):
+            error.remedy = 'Put a glob that starts with a star in quotes, as in "*"'
+        raise
+
+
 def layer_at(place: Place, name: str) -> Layer:
     return _validated(_plain(place.value), name, place)
 
@@ -55,17 +68,34 @@ def layer_from_data(data: Mapping[str, Any], name: str) -> Layer:
 
 def _plain(value: object) -> Any:
     if isinstance(value, Mapping):
-        entries = ((key, _plain(child)) for key, child in value.items())
-        return {
-            str(key): child
-            for key, child in entries
-            if child is not None or key in _MEANINGFUL_NULLS or key not in _known_keys()
-        }
+        plain = {}
+        for key, child in value.items():
+            if key == "match" and isinstance(child, Mapping):
+                plain[str(key)] = {
+                    name: _condition(name, given, is_alone=len(child) == 1)
+                    for name, given in child.items()
+                }
+            elif child is not None or key in _MEANINGFUL_NULLS or key not in _known_keys():
+                plain[str(key)] = _plain(child)
+        return plain
     if isinstance(value, (list, tuple)):
         return [_plain(item) for item in value]
     if isinstance(value, Number):  # a version such as 1.30 must not pass through a float
         return value.decimal if value.integer is None else value.integer
     return str(value) if isinstance(value, str) else value
+
+
+def _condition(name: str, given: object, *, is_alone: bool = False) -> Any:
+    """A blank one is an empty list, which nothing matches. Left out, it would match everything."""
+    if name != "labels":
+        return [] if given is None else _plain(given)
+    if given is None or (given == {} and is_alone):
+        return []
+    return (
+        {key: _condition("", glob) for key, glob in given.items()}
+        if isinstance(given, Mapping)
+        else given
+    )
 
 
 @cache
@@ -84,8 +114,14 @@ def _validated(data: Any, name: str, place: Place | None) -> Layer:
     for path, message, remedy in found:
         key = path_text(path) or "the config"
         raise Error("bad-config", f"{key}: {message}", remedy, _location(name, place, path))
-    overrides = (("overrides", index) for index in range(len(parsed.overrides)))
-    return Layer(name, data, parsed, tuple(_location(name, place, path) for path in overrides))
+    overrides = [_location(name, place, ("overrides", i)) for i in range(len(parsed.overrides))]
+    warnings = [
+        Finding.at(
+            _location(name, place, path), "dead-config", f"{path_text(path)}: {message}", remedy
+        )
+        for path, message, remedy in dead_parts(parsed)
+    ]
+    return Layer(name, data, parsed, tuple(overrides), tuple(warnings))
 
 
 def _location(name: str, root: Place | None, path: Path) -> Location:

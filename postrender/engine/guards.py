@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from postrender.engine import readings
+from postrender.engine import existing, readings
 from postrender.engine.steps import Step, carry_out, has_edit, held_back
 from postrender.kube.admission import Refusal
-from postrender.rules import updates
+from postrender.rules import effect, updates
 from postrender.rules.context import Context
 from postrender.rules.opt_out import OptOut
 from postrender.rules.outcomes import Pass, Rule, Warn
@@ -22,14 +22,27 @@ def rewrite_pod(context: Context, rules: Sequence[Rule]) -> list[Step]:
         else:
             wanted.append(rule)
 
-    if pod.is_frozen:
+    if counterpart := existing.counterpart(context):
+        # Skipped rules too: taking their earlier work away would be an update as well.
+        for rule in rules:
+            steps += existing.repeat(rule, context, counterpart)
+            steps += held_back(rule, context, Pass(existing.WHY)) if rule in wanted else ()
+    elif pod.is_frozen:
         message = "its revision template has a name, so Knative would refuse any change to it"
         why = Warn("named-revision", message, pod.metadata / "name")
-        return steps + [step for rule in wanted for step in held_back(rule, context, why)]
-    steps += _settled([rule for rule in wanted if rule.resizes], context)
-    steps += _run([rule for rule in wanted if not rule.resizes], context)
+        steps += (step for rule in wanted for step in held_back(rule, context, why))
+    else:
+        steps += _guarded(wanted, context)
+    if wanted and context.cluster.file.is_given:
+        steps += carry_out("", effect.warnings(context, [rule.name for rule in wanted]))
+    return steps
+
+
+def _guarded(rules: Sequence[Rule], context: Context) -> list[Step]:
+    steps = _settled([rule for rule in rules if rule.resizes], context)
+    steps += _run([rule for rule in rules if not rule.resizes], context)
     if has_edit(steps):
-        steps += (("", warning) for warning in updates.warnings(context))
+        steps += carry_out("", updates.warnings(context))
     return steps
 
 

@@ -3,9 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from postrender.config.model import EvictionRule
+from postrender.engine.guards import rewrite_pod
 from postrender.kube.objects import Object
 from postrender.messages import Change, Location
+from postrender.rules import RULES
 from postrender.rules.context import Context
 from postrender.rules.outcomes import Edit
 from postrender.yamltext import Document
@@ -25,6 +29,13 @@ class Visit(Struct, frozen=True):
     location: Location
     # All the edits so far that can bear on it: its own, and those of the objects around it.
     edits: Sequence[Applied]
+
+    def under(self, eviction: EvictionRule) -> Context:
+        """A copy of the pod as the rule `eviction` would leave it under other settings."""
+        context = self.before()
+        context.settings = replace(context.settings, eviction=eviction)
+        rewrite_pod(context, [rule for rule in RULES if rule.name == "eviction"])
+        return context
 
 
 class Written(Struct, frozen=True):

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import TypeVar
 
 from postrender.config import load
+from postrender.engine.checks import Checks
 from postrender.engine.consulted import is_consulted
 from postrender.engine.guards import rewrite_pod
 from postrender.engine.inputs import Inputs
@@ -21,7 +22,7 @@ from postrender.kube.kinds.knative import holds_config
 from postrender.kube.objects import Object, objects_in
 from postrender.kube.pods import Pod, pods_of
 from postrender.messages import Error, Location
-from postrender.rules import RULES, admission
+from postrender.rules import RULES
 from postrender.rules.context import Context, settings_for
 from postrender.rules.opt_out import OptOut
 from postrender.rules.outcomes import Outcome
@@ -33,11 +34,11 @@ Located = TypeVar("Located", bound=Location)
 
 def rewrite(inputs: Inputs, observer: Observer | None = None) -> Result:
     """It parses only what a rule reads, and lets go of each workload once that is written."""
-    return _Run(inputs, observer or Observer()).finish()
+    return _Run(inputs, observer).finish()
 
 
 class _Run:
-    def __init__(self, inputs: Inputs, observer: Observer) -> None:
+    def __init__(self, inputs: Inputs, observer: Observer | None) -> None:
         check_size(sum(len(source.text) for source in inputs.sources))
         self._inputs = inputs
         self._observer = observer
@@ -48,6 +49,7 @@ class _Run:
         self._config = load(layers, inputs.namespace, inputs.kube_version, version)
         self._rules = [rule for rule in RULES if not inputs.only or rule.name in inputs.only]
         self._journal = Journal(inputs.attribute)
+        self._checks = Checks(self._journal)
         self._held: dict[Document, list[Object]] = {}
         self._shared_edits: list[Applied] = []
 
@@ -61,6 +63,9 @@ class _Run:
                 workloads.remove(document)
                 self._rewrite_all(document, self._objects_in(document))
                 stream.pieces[index] = self._written(document)
+        self._checks.finish()
+        for finding in self._config.warnings:
+            self._journal.add(finding)
         self._answer_the_function()
         return self._result()
 
@@ -136,13 +141,11 @@ class _Run:
             self._journal.record(steps, owner, context.pod.place, context.ignored)
         # Only now, as the pods of one object can share their annotations.
         for context in contexts:
-            pod = context.pod
+            before = partial(self._context_as_read, context.pod)
             if checks and not self._inputs.only:
-                steps = list(carry_out("admission", admission.audit(pod, context)))
-                self._journal.record(steps, owner, pod.place, context.ignored)
-            if type(self._observer).pod is not Observer.pod:
-                at = self._journal.location(owner, pod.place)
-                before = partial(self._context_as_read, pod)
+                self._checks.pod(context, before)
+            if self._observer:
+                at = self._journal.location(owner, context.pod.place)
                 self._observer.pod(Visit(context, before, at, self._shared_edits + edits[earlier:]))
 
     def _context_as_read(self, pod: Pod) -> Context:
@@ -156,7 +159,8 @@ class _Run:
     def _written(self, document: Document) -> str:
         with self._naming(document):
             text = document.render()
-        if edits := self._journal.edits.pop(document, None):
+        edits = self._journal.edits.pop(document, None)
+        if edits and self._observer:
             self._observer.document(Written(document, text, edits))
         return text
 

@@ -1,69 +1,114 @@
-"""Whether a pod keeps the cluster autoscaler from removing its node, under default flags.
+"""Whether a pod keeps its node from being removed, and for which causes.
 
-Source: kubernetes/autoscaler 1.36, cluster-autoscaler/simulator/drainability/rules, in its order.
+Source: kubernetes/autoscaler 1.36, cluster-autoscaler/simulator/drainability/rules, in its order;
+kubernetes-sigs/karpenter 2266468, pkg/utils/pod/scheduling.go.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from postrender.kube.cluster import Cluster
-from postrender.kube.kinds.surroundings import DISRUPTION_BUDGET
-from postrender.kube.objects import Object
+from postrender.kube.disruption import DisruptionBudget, disruption_budgets
+from postrender.kube.node_autoscalers import ClusterAutoscaler, node_autoscalers
 from postrender.kube.pods import Pod
-from postrender.kube.selectors import Selector
-from postrender.kube.volumes import AUTOSCALER_PREFIX, EVICTABLE_VOLUMES, SAFE_TO_EVICT, Volume
-from postrender.yamltext import Place
+from postrender.kube.volumes import (
+    AUTOSCALER_PREFIX,
+    DO_NOT_DISRUPT,
+    EVICTABLE_VOLUMES,
+    SAFE_TO_EVICT,
+    Volume,
+)
 
 
-class Verdict(Struct, frozen=True):
-    blocks: bool
-    cause: str
+class Hold(Struct, frozen=True):
+    """All that holds a pod on its node."""
+
+    reasons: tuple[str, ...] = ()
+    volumes: tuple[Volume, ...] = ()
+    # Those that select it, until `counted` has kept only the ones that allow no disruption.
+    budgets: tuple[DisruptionBudget, ...] = ()
+    # What to say if nothing does.
+    freedom: str = "nothing holds it"
+
+    def counted(self, pods_under: Mapping[DisruptionBudget, int]) -> "Hold":
+        """A budget is over all the pods that it selects, so this waits for the whole stream."""
+        binding = (budget for budget in self.budgets if budget.allows_none(pods_under[budget]))
+        return replace(self, budgets=tuple(binding))
+
+    @property
+    def blocks(self) -> bool:
+        return bool(self.reasons or self.volumes or self.budgets)
+
+    @property
+    def causes(self) -> list[str]:
+        causes = list(self.reasons)
+        if names := [volume.name for volume in self.volumes]:
+            causes.append(f"local volume{'s' * (len(names) > 1)} {', '.join(names)}")
+        causes += (
+            f"PodDisruptionBudget {budget.name} allows no disruption" for budget in self.budgets
+        )
+        return causes
 
 
-def verdict(pod: Pod, volumes: Iterable[Volume], replicas: int, cluster: Cluster) -> Verdict:
-    annotations = pod.annotations
-    safe = annotations.get(SAFE_TO_EVICT)
-    budgets = [
-        b for b in cluster.within(pod.owner.namespace, DISRUPTION_BUDGET) if _selects(b, pod.labels)
-    ]
-    listed = annotations.get(EVICTABLE_VOLUMES, "").split(",")
-    pinning = list(dict.fromkeys(v.name for v in volumes if v.pins and v.name not in listed))
+def hold_on(
+    pod: Pod, annotations: Mapping[str, str], volumes: Sequence[Volume], cluster: Cluster
+) -> Hold:
+    """`annotations` and `volumes` are the pod's after injection."""
+    if pod.has_ended:
+        return Hold(freedom="it has ended")
+    autoscalers, budgets = node_autoscalers(cluster), disruption_budgets(pod, cluster)
+    hold = Hold(freedom="Karpenter counts no local volume")
+    if autoscaler := autoscalers.cluster_autoscaler:
+        if exemption := _exemption(pod, annotations):
+            hold = Hold(freedom=exemption)
+        else:
+            reasons = _reasons(pod, annotations, autoscaler, has_budget=bool(budgets))
+            hold = Hold(tuple(reasons), _pinning(annotations, volumes, autoscaler), budgets)
+    if autoscalers.karpenter:
+        if annotations.get(DO_NOT_DISRUPT) == "true":
+            hold = replace(hold, reasons=(*hold.reasons, "do-not-disrupt is true"))
+        hold = replace(hold, budgets=() if pod.life == "daemon" else budgets)
+    return hold
+
+
+def _exemption(pod: Pod, annotations: Mapping[str, str]) -> str | None:
     if pod.life == "daemon" or annotations.get(AUTOSCALER_PREFIX + "daemonset-pod") == "true":
-        return Verdict(False, "it is a DaemonSet pod")
+        return "it is a DaemonSet pod"
+    safe = annotations.get(SAFE_TO_EVICT)
     if safe == "true":
-        return Verdict(False, "safe-to-evict is true")
+        return "safe-to-evict is true"
+    is_released = pod.life == "managed" and pod.field("eviction.safe").value == "Always"
+    return "eviction.safe is Always" if is_released and safe != "on-completion" else None
+
+
+def _reasons(
+    pod: Pod, annotations: Mapping[str, str], autoscaler: ClusterAutoscaler, *, has_budget: bool
+) -> Iterator[str]:
+    safe = annotations.get(SAFE_TO_EVICT)
     if safe == "on-completion":
-        return Verdict(True, "safe-to-evict is on-completion")
+        yield "safe-to-evict is on-completion"
     if pod.life == "bare":
-        return Verdict(True, "it has no controller")
-    if pod.life == "managed" and pod.field("eviction.safe").value == "Always":
-        return Verdict(False, "eviction.safe is Always")
-    if controller := pod.template.controller:
-        return Verdict(True, f"the autoscaler doesn't know its controller, {controller}")
-    if pod.owner.namespace == "kube-system" and not budgets:
-        return Verdict(True, "it is in kube-system with no PodDisruptionBudget (1 hour, from 1.33)")
+        yield "it has no controller"
+    elif pod.template.controller and autoscaler.custom_controller_pods:
+        yield f"the autoscaler doesn't know its controller, {pod.template.controller}"
+    if pod.owner.namespace == "kube-system" and autoscaler.system_pods and not has_budget:
+        yield "it is in kube-system with no PodDisruptionBudget (1 hour, from 1.33)"
     if safe == "false":
-        return Verdict(True, "safe-to-evict is false")
-    if pinning:
-        return Verdict(True, f"local volume{'s' * (len(pinning) > 1)} {', '.join(pinning)}")
-    for budget in budgets:
-        if _allows_no_disruption(budget.place / "spec", replicas):
-            return Verdict(True, f"PodDisruptionBudget {budget.name} allows no disruption")
-    return Verdict(False, "nothing holds it")
+        yield "safe-to-evict is false"
 
 
-def _selects(budget: Object, labels: dict[str, str]) -> bool:
-    selector = budget.place.at("spec", "selector")
-    return selector.value is not None and Selector.at(selector).selects(labels)
-
-
-def _allows_no_disruption(spec: Place, replicas: int) -> bool:
-    def pods(field: str) -> int | None:
-        text = (spec / field).text or ""
-        number = text.removesuffix("%")
-        if not number.isdecimal() or len(number) > 10:
-            return None
-        return int(number) if number == text else -(-int(number) * replicas // 100)
-
-    return replicas > 0 and (pods("maxUnavailable") == 0 or (pods("minAvailable") or 0) >= replicas)
+def _pinning(
+    annotations: Mapping[str, str], volumes: Sequence[Volume], autoscaler: ClusterAutoscaler
+) -> tuple[Volume, ...]:
+    if not autoscaler.local_storage:
+        return ()
+    listed = (
+        annotations.get(EVICTABLE_VOLUMES, "").split(",") if autoscaler.reads_volume_list else []
+    )
+    pinning: dict[str, Volume] = {}
+    for volume in volumes:
+        if (volume.pins or autoscaler.counts_memory_volumes) and volume.name not in listed:
+            pinning.setdefault(volume.name, volume)
+    return tuple(pinning.values())

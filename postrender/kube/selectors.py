@@ -1,6 +1,7 @@
 """Label selectors. Source: Kubernetes 1.34, apimachinery/pkg/labels."""
 
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
@@ -44,3 +45,27 @@ class Selector(Struct, frozen=True):
 
     def selects(self, labels: Mapping[str, str]) -> bool:
         return all(term.holds(labels) for term in self.terms)
+
+
+class SelectorIndex:
+    """Which of many selectors select some labels, in time that doesn't grow with their number."""
+
+    def __init__(self, selectors: Sequence[Selector]) -> None:
+        self._selectors = selectors
+        self._by_label: dict[tuple[str, str | None], list[int]] = defaultdict(list)
+        self._unfiled: list[int] = []
+        crowding = Counter(term for selector in selectors for term in selector.terms)
+        for index, selector in enumerate(selectors):
+            required = [term for term in selector.terms if term.operator == "In"]
+            if not required:
+                self._unfiled.append(index)
+                continue
+            rarest = min(required, key=crowding.__getitem__)
+            for value in rarest.values:
+                self._by_label[rarest.key, value].append(index)
+
+    def selecting(self, labels: Mapping[str, str]) -> list[int]:
+        candidates = set(self._unfiled)
+        for label in labels.items():
+            candidates.update(self._by_label.get(label, ()))
+        return [index for index in sorted(candidates) if self._selectors[index].selects(labels)]

@@ -1,5 +1,6 @@
 """Numbers as people read them."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 
@@ -7,14 +8,26 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def amount(resource: str, milli: int) -> str:
-    """A total in cores or millicores, or in Mi or Gi; rounded, as only a total needs to be."""
-    if resource == "cpu":
-        return f"{milli}m" if milli % 1000 else str(milli // 1000)
-    mebibytes = Fraction(milli, 1000 * 2**20)
-    if abs(mebibytes) >= 10 * 1024 or (mebibytes and mebibytes % 1024 == 0):
-        return f"{float(mebibytes / 1024):.1f}".removesuffix(".0") + "Gi"
-    return f"{round(mebibytes)}Mi" if milli else "0"
+def amounts(resource: str, millis: Sequence[int | None]) -> list[str]:
+    """Totals that stand together, in one unit; rounded, as only a total needs to be."""
+    known = [abs(milli) for milli in millis if milli is not None]
+    small, large = (1, 1000) if resource == "cpu" else (1000 * 2**20, 1000 * 2**30)
+    is_large = max(known, default=0) >= 10 * large or all(milli % large == 0 for milli in known)
+    suffixes = ("m", "") if resource == "cpu" else ("Mi", "Gi")
+    cells = []
+    for milli in millis:
+        if not milli:
+            cells.append("-" if milli is None else "0")
+        elif is_large:
+            cells.append(_decimal(Fraction(milli, large)) + suffixes[1])
+        else:
+            cells.append(f"{round(Fraction(milli, small))}{suffixes[0]}")
+    return cells
+
+
+def _decimal(number: Fraction) -> str:
+    places = 1 if abs(number) >= 10 else 3
+    return f"{float(number):.{places}f}".rstrip("0").removesuffix(".")
 
 
 def percent(part: int, whole: int) -> str:

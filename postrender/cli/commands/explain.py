@@ -1,4 +1,6 @@
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from postrender.cli.app import choice, command
 from postrender.cli.many import over_apps
@@ -11,11 +13,12 @@ if TYPE_CHECKING:
     Format = str
 else:
     Format = choice("--format", among=FORMATS)
+Summary = Annotated[bool, typer.Option("--summary", help="Print only the totals and the rankings.")]
 
 
 @command(paths=True)
-def explain(options: Options, output_format: Format = "text") -> Answer:
+def explain(options: Options, output_format: Format = "text", summary: Summary = False) -> Answer:
     """Show the pods as they will run, after injection."""
     result, explainers = over_apps(options, Explainer, checks=True)
-    output = FORMATS[output_format](explanation(explainers, result), View(wants_colour()))
-    return Answer(output, result, shows_findings=True)
+    output = FORMATS[output_format](explanation(explainers, result), View(wants_colour(), summary))
+    return Answer(output, result, shows_findings=not summary)

@@ -18,6 +18,6 @@ def _text(explained: Explanation, view: View) -> str:
 
 FORMATS: dict[str, Callable[[Explanation, View], str]] = {
     "text": _text,
-    "json": lambda explained, view: as_json.pretty(json.data(explained)),
+    "json": lambda explained, view: as_json.pretty(json.data(explained, view)),
     "markdown": markdown.text,
 }

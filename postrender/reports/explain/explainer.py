@@ -5,12 +5,15 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from postrender.engine import Observer, Result, Visit
-from postrender.kube import drain
+from postrender.kube.kinds.rollouts import makers_of
+from postrender.kube.node_autoscalers import node_autoscalers
 from postrender.kube.pods import Pod
 from postrender.kube.replicas import Replicas, replicas_of
 from postrender.kube.requirements import Size, Sizes
 from postrender.kube.scheduling import pod_budget, pod_total, qos_class
+from postrender.reports.explain.counting import each_pod_once, with_budgets_counted
 from postrender.reports.explain.model import COLUMNS, Explanation, PodReport, State
+from postrender.reports.explain.pins import hold_of, pins_of, release_of
 from postrender.rules.context import Context
 from postrender.rules.outcomes import Move, Set
 from postrender.yamltext import Place
@@ -23,17 +26,29 @@ class Explainer(Observer):
     def pod(self, visit: Visit) -> None:
         context, pod = visit.context, visit.context.pod
         replicas = replicas_of(pod, context.cluster)
-        before = _state(visit.before(), replicas, {})
-        after = _state(context, replicas, _written(visit))
-        assumptions = _assumptions(context, replicas, before, after)
+        before, after = _state(visit.before(), {}), _state(context, _written(visit))
+        pins = pins_of(context, after.node)
         report = PodReport(
-            pod.owner.identity, visit.location, _title(pod), replicas, before, after, assumptions
+            pod.owner.identity,
+            visit.location,
+            _title(pod),
+            replicas,
+            before,
+            after,
+            _assumptions(context, replicas, before, after),
+            pins,
+            release_of(visit, pins),
+            makers_of(pod.owner),
+            pod.is_live,
+            (pod.spec / "nodeName").text if pod.is_live else None,
         )
         self.reports.append(report)
 
 
 def explanation(explainers: Iterable[Explainer], result: Result) -> Explanation:
-    reports = [report for explainer in explainers for report in explainer.reports]
+    reports = []
+    for explainer in explainers:
+        reports += with_budgets_counted(each_pod_once(explainer.reports))
     return Explanation(reports, result.findings, result.errors)
 
 
@@ -56,7 +71,7 @@ def _title(pod: Pod) -> str:
     return f"{pod.owner} {pod.owner.path_to(pod.place).removeprefix('spec.')}"
 
 
-def _state(context: Context, replicas: Replicas, written: dict[Place, str]) -> State:
+def _state(context: Context, written: dict[Place, str]) -> State:
     pod, forecast = context.pod, context.forecast
     budget = _detached(pod_budget(pod, context.cluster), {})
     containers = [
@@ -64,9 +79,7 @@ def _state(context: Context, replicas: Replicas, written: dict[Place, str]) -> S
         for found in forecast.containers()
     ]
     totals = {slot: pod_total(containers, budget, slot) for slot in COLUMNS}
-    volumes = forecast.scratch_volumes() + forecast.app_volumes()
-    node = drain.verdict(pod, volumes, replicas.count, context.cluster)
-    return State(containers, budget, totals, qos_class(containers, budget), node)
+    return State(containers, budget, totals, qos_class(containers, budget), hold_of(context))
 
 
 def _detached(sizes: Sizes, written: dict[Place, str]) -> Sizes:
@@ -97,4 +110,6 @@ def _assumptions(context: Context, replicas: Replicas, *states: State) -> list[s
             texts.append(f"{injector.name} is a regular sidecar, as its `native` is not set")
     if context.cluster.version is None and any(state.budget for state in states):
         texts.append("pod-level reorigins count as a budget, as they do from Kubernetes 1.34")
+    if node_autoscalers(context.cluster).cluster_autoscaler is None:
+        texts.append("only Karpenter removes nodes, as the capture shows no cluster autoscaler")
     return [*texts, *filter(None, [replicas.assumption])]

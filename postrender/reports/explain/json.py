@@ -5,22 +5,71 @@ from typing import Any
 from postrender.kube.quantity import from_milli
 from postrender.kube.requirements import SECTIONS, Sizes, Slot
 from postrender.kube.scheduling import COMPUTE, FinalContainer
-from postrender.reports.explain.model import Explanation, PodReport, State, Sum
+from postrender.reports.explain import ranking
+from postrender.reports.explain.model import Explanation, Pin, PodReport, State, Sum, View
 
 
-def data(explained: Explanation) -> dict[str, Any]:
-    before, after = explained.before, explained.after
+def data(explained: Explanation, view: View) -> dict[str, Any]:
+    ranked = ranking.Ranking(explained)
+    summary = {
+        **_totals(explained),
+        "apps": [
+            {"app": app.folder, "application": app.application, **_totals(app.explained)}
+            for app in ranking.apps(explained)
+        ],
+        "pins": [_cause(cause) for cause in ranked.causes()],
+        "bestLine": _line(ranked.best_line()),
+        "pinnedNodes": [
+            {"node": node, "pods": [_pinning_pod(report) for report in pods]}
+            for node, pods in ranking.pinned_nodes(explained).items()
+        ],
+    }
+    if view.only_summary:
+        return {"summary": summary, "errors": explained.errors}
+    pods = [_pod(report) for report in explained.pods]
     return {
-        "pods": [_pod(report) for report in explained.pods],
-        "summary": {
-            "pods": explained.replicas,
-            "before": _sum(before),
-            "after": _sum(after),
-            "saved": _amounts({r: before.requests[r] - after.requests[r] for r in COMPUTE}),
-            "unpinned": explained.unpinned,
-        },
+        "pods": pods,
+        "summary": summary,
         "findings": explained.findings,
         "errors": explained.errors,
+    }
+
+
+def _totals(explained: Explanation) -> dict[str, Any]:
+    return {
+        "pods": explained.replicas,
+        "before": _sum(explained.before),
+        "after": _sum(explained.after),
+        "saved": _amounts({resource: explained.saved(resource) for resource in COMPUTE}),
+        "unpinned": explained.unpinned,
+    }
+
+
+def _cause(cause: ranking.Cause) -> dict[str, Any]:
+    volume = _volume(cause.volume) if cause.volume else None
+    return {"cause": cause.text, "pods": cause.pods, "volume": volume, "line": _line(cause.line)}
+
+
+def _volume(pin: Pin) -> dict[str, Any]:
+    return {"name": pin.name, "mounts": pin.mounts, "hostPath": pin.host_path}
+
+
+def _line(line: ranking.Line | None) -> dict[str, Any] | None:
+    if line is None:
+        return None
+    return {
+        "config": line.text,
+        "frees": line.frees,
+        "givesUp": [_volume(pin) for pin in line.gives_up],
+    }
+
+
+def _pinning_pod(report: PodReport) -> dict[str, Any]:
+    return {
+        "namespace": report.owner.namespace,
+        "name": report.owner.name,
+        "causes": report.before.node.causes,
+        "released": not report.after.node.blocks,
     }
 
 
@@ -35,6 +84,7 @@ def _pod(report: PodReport) -> dict[str, Any]:
         "application": report.location.application,
         "file": report.location.file,
         "line": report.location.line,
+        "node": report.node_name,
         "replicas": report.replicas.count,
         **_state(report.after),
         "before": _state(report.before),
@@ -50,7 +100,8 @@ def _state(state: State) -> dict[str, Any]:
         "total": _by_section({slot: str(from_milli(milli)) for slot, milli in totals.items()}),
         "qosClass": state.qos,
         "pinsNode": state.node.blocks,
-        "pinCause": state.node.cause,
+        "pinCause": next(iter(state.node.causes), state.node.freedom),
+        "pinCauses": state.node.causes,
     }
 
 

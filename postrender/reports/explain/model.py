@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from postrender.kube import drain
+from postrender.kube.drain import Hold
 from postrender.kube.replicas import Replicas
 from postrender.kube.requirements import SLOTS, Sizes, Slot
 from postrender.kube.scheduling import COMPUTE, FinalContainer
@@ -16,6 +16,7 @@ COLUMNS = SLOTS[:4]
 
 class View(Struct, frozen=True):
     colour: bool = False
+    only_summary: bool = False
 
 
 class State(Struct, frozen=True):
@@ -25,7 +26,7 @@ class State(Struct, frozen=True):
     budget: Sizes
     totals: dict[Slot, int | None]
     qos: str
-    node: drain.Verdict
+    node: Hold
 
     @property
     def unseen_origins(self) -> list[str]:
@@ -41,6 +42,26 @@ class State(Struct, frozen=True):
         return sum(container.milli(("requests", resource)) for container in sidecars)
 
 
+class Pin(Struct, frozen=True):
+    """A volume that still pins the pod's node. `mounts` is None if the manifest can't tell."""
+
+    name: str
+    mounts: tuple[str, ...] | None
+    is_sidecars: bool
+    host_path: bool
+
+
+class Release(Struct, frozen=True):
+    """The `eviction` settings that would give up some of a pod's pins."""
+
+    pins: tuple[Pin, ...]
+    listed: tuple[str, ...]  # `volumes` today, which a new list must repeat
+    needs_jobs: bool
+    needs_mode: bool
+    # An override gives this workload settings of its own, so only another one can change them.
+    within: Identity | None
+
+
 class PodReport(Struct, frozen=True):
     owner: Identity
     location: Location
@@ -49,6 +70,12 @@ class PodReport(Struct, frozen=True):
     before: State
     after: State
     assumptions: list[str]
+    pins: tuple[Pin, ...] = ()
+    release: Release | None = None
+    # Of an object that was read from a cluster.
+    makers: tuple[Identity, ...] = ()
+    is_live: bool = False
+    node_name: str | None = None
 
 
 class Sum(Struct, frozen=True):
@@ -81,6 +108,9 @@ class Explanation(Struct, frozen=True, dict=True):
     @cached_property
     def after(self) -> Sum:
         return Sum.of((report.after, report.replicas.count) for report in self.pods)
+
+    def saved(self, resource: str) -> int:
+        return self.before.requests[resource] - self.after.requests[resource]
 
     @property
     def replicas(self) -> int:

@@ -2,15 +2,42 @@
 
 from collections import defaultdict
 
-from postrender.kube.requirements import Size, Sizes, request_and_limit, slot_name
+from msgspec.structs import replace
+
+from postrender.kube.replicas import Replicas
+from postrender.kube.requirements import Size, Sizes, Slot, request_and_limit, slot_name
 from postrender.kube.scheduling import COMPUTE, FinalContainer
+from postrender.messages import Identity
 from postrender.reports.explain.model import COLUMNS, Explanation, PodReport, State
-from postrender.reports.wording import amount, counted, percent
+from postrender.reports.wording import amounts, counted, percent
 
 POD_HEADINGS = ("container", "cpu req", "mem req", "cpu limit", "mem limit", "from")
-SUMMARY_HEADINGS = ("", "before", "after", "change")
-_NAMES = {"cpu": "CPU", "memory": "memory"}
+POD_NUMBERS = range(1, 5)
+RESOURCE_NAMES = {"cpu": "CPU", "memory": "memory"}
 _BAR_WIDTH = 16
+
+
+def blocks(explained: Explanation) -> list[PodReport]:
+    """One for each template. The live pods of one controller share one where they are alike."""
+    shown: list[PodReport] = []
+    last_of: dict[Identity, int] = {}
+    for report in explained.pods:
+        maker = report.makers[0] if report.is_live and report.makers else None
+        last = shown[last_of[maker]] if maker in last_of else None
+        if maker and last and (last.before, last.after) == (report.before, report.after):
+            replicas = Replicas(last.replicas.count + report.replicas.count)
+            title = f"Pods of {maker.kind} {maker.namespace}/{maker.name}"
+            shown[last_of[maker]] = replace(last, title=title, replicas=replicas)
+            continue
+        if maker:
+            last_of[maker] = len(shown)
+        shown.append(report)
+    return shown
+
+
+def pod_title(report: PodReport) -> str:
+    app = report.location.application or report.location.app
+    return f"{report.title} in {app}" if app else report.title
 
 
 def pod_facts(report: PodReport) -> str:
@@ -25,16 +52,22 @@ def container_rows(state: State) -> list[list[str]]:
 
 
 def total_rows(report: PodReport) -> list[list[str]]:
-    after, before = _totals(report.after), _totals(report.before)
+    after, before = _totals(report.after, report.before)
     rows = [[_starred("pod total", report.after), *after, ""]]
     if before != after:
         rows.append([_starred("without postrender", report.before), *before, ""])
     return rows
 
 
-def _totals(state: State) -> list[str]:
-    totals = [(resource, state.totals[section, resource]) for section, resource in COLUMNS]
-    return ["-" if milli is None else amount(resource, milli) for resource, milli in totals]
+def _totals(*states: State) -> list[list[str]]:
+    cells: dict[tuple[int, Slot], str] = {}
+    for resource in COMPUTE:
+        keys = [
+            (row, slot) for row in range(len(states)) for slot in COLUMNS if slot[1] == resource
+        ]
+        shown = amounts(resource, [states[row].totals[slot] for row, slot in keys])
+        cells.update(zip(keys, shown, strict=True))
+    return [[cells[row, slot] for slot in COLUMNS] for row in range(len(states))]
 
 
 def _starred(label: str, state: State) -> str:
@@ -80,35 +113,16 @@ def shares(state: State) -> list[tuple[str, str, str, str]]:
         if total > 0:
             filled = min(_BAR_WIDTH, max(sidecars > 0, round(_BAR_WIDTH * sidecars / total)))
             caption = f"{percent(sidecars, total)} sidecars"
-            bars.append((_NAMES[resource], "█" * (_BAR_WIDTH - filled), "░" * filled, caption))
+            bars.append(
+                (RESOURCE_NAMES[resource], "█" * (_BAR_WIDTH - filled), "░" * filled, caption)
+            )
     return bars
 
 
 def node_sentence(report: PodReport) -> str:
     before, after = report.before.node, report.after.node
     if after.blocks:
-        return f"Pins its node: {after.cause}."
+        return f"Pins its node: {'; '.join(after.causes)}."
     if before.blocks:
-        return f"No longer pins its node; the cause was: {before.cause}."
-    return f"Does not pin its node: {after.cause}."
-
-
-def summary_title(explained: Explanation) -> str:
-    pods, templates = counted(explained.replicas, "pod"), counted(len(explained.pods), "template")
-    return f"Summary: {pods} from {templates}"
-
-
-def summary_rows(explained: Explanation) -> list[list[str]]:
-    before, after = explained.before, explained.after
-    rows = []
-    for resource, name in _NAMES.items():
-        totals = before.requests[resource], after.requests[resource]
-        sidecars = before.sidecars[resource], after.sidecars[resource]
-        for label, (old, new) in ((f"{name} requested", totals), ("  by sidecars", sidecars)):
-            change = f"{amount(resource, abs(new - old))} {'saved' if new < old else 'more'}"
-            rows.append(
-                [label, amount(resource, old), amount(resource, new), change * (old != new)]
-            )
-        rows.append(["  sidecars' share", *map(percent, sidecars, totals), ""])
-    freed = f"{explained.unpinned} no longer" if explained.unpinned else ""
-    return [*rows, ["pods that pin a node", str(before.pinning), str(after.pinning), freed]]
+        return f"No longer pins its node; the cause was: {'; '.join(before.causes)}."
+    return f"Does not pin its node: {after.freedom}."

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from postrender.messages import printable
-from postrender.reports.explain import rows
+from postrender.reports.explain import rows, summary
 from postrender.reports.explain.model import Explanation, PodReport, View
 
 WIDTH = 100
@@ -22,29 +22,36 @@ def text(explained: Explanation, view: View) -> str:
     console = Console(
         file=output, width=WIDTH, force_terminal=colour, color_system="standard" if colour else None
     )
-    for report in explained.pods:
-        _print_pod(console, report)
-    sections = (
-        ("Warnings", [finding.text("") for finding in explained.findings]),
-        ("Assumptions (*)", explained.assumptions),
-    )
-    for title, items in sections:
-        if items:
-            console.print(Text(title, "bold"))
-            bullets = Table.grid(padding=(0, 1))
-            bullets.add_column()
-            bullets.add_column(overflow="fold")
-            for item in items:
-                bullets.add_row("  -", _text(item))
-            console.print(bullets, "")
-    console.print(Text(rows.summary_title(explained), "bold"))
-    console.print(_indented(_table(rows.SUMMARY_HEADINGS, rows.summary_rows(explained))))
-    return "".join(f"{line.rstrip()}\n" for line in output.getvalue().splitlines())
+    if not view.only_summary:
+        for report in rows.blocks(explained):
+            _print_pod(console, report)
+        _print_list(console, "Warnings", [finding.text("") for finding in explained.findings])
+        _print_list(console, "Assumptions (*)", explained.assumptions)
+    for section in summary.sections(explained):
+        console.print(Text(section.title, "bold"))
+        console.print(_indented(_table(section.headings, section.numeric, section.rows)))
+        for note in section.notes:
+            console.print(_indented(_text(note)))
+        console.print()
+    return "".join(f"{line.rstrip()}\n" for line in output.getvalue().rstrip().splitlines())
+
+
+def _print_list(console: Console, title: str, items: list[str]) -> None:
+    if items:
+        console.print(Text(title, "bold"))
+        bullets = Table.grid(padding=(0, 1))
+        bullets.add_column()
+        bullets.add_column(overflow="fold")
+        for item in items:
+            bullets.add_row("  -", _text(item))
+        console.print(bullets, "")
 
 
 def _print_pod(console: Console, report: PodReport) -> None:
-    console.print(Text.assemble(_text(report.title, "bold"), f": {rows.pod_facts(report)}"))
-    table = _table(rows.POD_HEADINGS, rows.container_rows(report.after))
+    console.print(
+        Text.assemble(_text(rows.pod_title(report), "bold"), f": {rows.pod_facts(report)}")
+    )
+    table = _table(rows.POD_HEADINGS, rows.POD_NUMBERS, rows.container_rows(report.after))
     for row, style in zip(rows.total_rows(report), ("bold", "dim"), strict=False):
         table.add_row(*row, style=style)
     console.print(_indented(table))
@@ -59,11 +66,10 @@ def _print_pod(console: Console, report: PodReport) -> None:
     console.print()
 
 
-def _table(headings: Sequence[str], cells: Iterable[Sequence[str]]) -> Table:
+def _table(headings: Sequence[str], numeric: range, cells: Iterable[Sequence[str]]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, heading in enumerate(headings):
-        is_number = 0 < index < len(headings) - 1
-        table.add_column(heading, justify="right" if is_number else "left", overflow="fold")
+        table.add_column(heading, justify="right" if index in numeric else "left", overflow="fold")
     for row in cells:
         table.add_row(*map(_text, row))
     return table

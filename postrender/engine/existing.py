@@ -1,0 +1,116 @@
+"""An object that can't be updated keeps what it has in the cluster, whatever the config says now.
+
+So the rules' earlier work is repeated, and no new work is done.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
+
+from msgspec.structs import replace
+
+from postrender.config.model import ResourcesRule
+from postrender.engine.steps import Step, carry_out
+from postrender.kube.pods import Pod, pods_of
+from postrender.kube.requirements import Sizes, Slot, sizes_at
+from postrender.kube.scheduling import pod_budget
+from postrender.kube.volumes import EVICTABLE_VOLUMES
+from postrender.rules import updates
+from postrender.rules.context import Context
+from postrender.rules.outcomes import Edit, Outcomes, Rule, Set, annotate
+from postrender.rules.stamps import EVICTION_STAMPS, SIZE_STAMPS
+
+_STAMPS = {"sidecars": SIZE_STAMPS, "eviction": EVICTION_STAMPS}
+WHY = "it exists, and can't be updated"
+
+# Each size in thousandths, by its container (None for the pod's budget) and its slot.
+_Amounts: TypeAlias = dict[tuple[str | None, Slot], int]
+
+
+def counterpart(context: Context) -> Pod | None:
+    """The same pod template in the cluster, if it is one that must stay as it is."""
+    pod, owner = context.pod, context.pod.owner
+    existing = context.cluster.file.get(owner.group_kind, owner.namespace, owner.name)
+    if existing is None or not updates.is_immutable(pod):
+        return None
+    for candidate in pods_of(existing, pod.kind):
+        if existing.path_to(candidate.place) == owner.path_to(pod.place):
+            return candidate
+    return None
+
+
+def repeat(rule: Rule, context: Context, existing: Pod) -> list[Step]:
+    if rule.name == "resources":
+        return _repeat_repairs(rule, context, existing)
+    return list(carry_out(rule.name, _earlier_work(rule, context, existing)))
+
+
+def _earlier_work(rule: Rule, context: Context, existing: Pod) -> Outcomes:
+    pod = context.pod
+    stamps = {}
+    for key in _STAMPS.get(rule.name, ()):
+        if _was_stamped(key, pod.annotations.get(key), existing.annotations.get(key)):
+            stamps[key] = existing.annotations[key]
+    if stamps:
+        yield annotate(
+            pod, stamps, f"repeated the annotations that it has in the cluster, as {WHY}"
+        )
+    if rule.name == "sidecars":
+        yield from _earlier_sizes(context, existing)
+
+
+def _was_stamped(key: str, own: str | None, live: str | None) -> bool:
+    """Only the list of volumes is ever added to. Any other difference is the owner's doing."""
+    if live is None or own is None:
+        return live is not None
+    names = {name.strip() for name in own.split(",")} - {""}
+    return key == EVICTABLE_VOLUMES and own != live and names <= set(live.split(","))
+
+
+def _earlier_sizes(context: Context, existing: Pod) -> Iterator[Edit]:
+    for _, container in context.forecast.written_out:
+        live, block = existing.container(container.name), container.resources
+        if live and context.forecast.is_sidecar(container):
+            own, sizes = sizes_at(block), sizes_at(live.resources)
+            gaps = [
+                Set(block.at(*slot), str(size)) for slot, size in sizes.items() if slot not in own
+            ]
+            if gaps:
+                yield Edit(f"repeated the sizes that {container.name} has, as {WHY}", block, gaps)
+
+
+def _repeat_repairs(rule: Rule, context: Context, existing: Pod) -> list[Step]:
+    """Under whichever settings bring the pod closest to the existing one, and never past it."""
+    as_read, live = _amounts(context.pod, context), _amounts(existing, context)
+    best, most = None, 0
+    for settings in _possible_settings(context):
+        undo = context.pod.owner.place.checkpoint()
+        _repair(rule, context, settings)
+        repaired = _amounts(context.pod, context)
+        undo()
+        changed = [key for key in as_read | repaired if as_read.get(key) != repaired.get(key)]
+        if len(changed) > most and all(repaired.get(key) == live.get(key) for key in changed):
+            best, most = settings, len(changed)
+    return _repair(rule, context, best) if best else []
+
+
+def _repair(rule: Rule, context: Context, settings: ResourcesRule) -> list[Step]:
+    variant = Context(context.pod, context.config, context.cluster)
+    variant.settings = replace(context.settings, resources=settings)
+    steps = carry_out(rule.name, rule.run(context.pod, variant))
+    return [step for step in steps if isinstance(step[1], Edit)]
+
+
+def _possible_settings(context: Context) -> Iterator[ResourcesRule]:
+    yield context.settings.resources
+    names: Sequence[str | None] = [None, *(found.name for found in context.pod.containers)]
+    for pod_level in ("keep", "move"):
+        yield ResourcesRule(pod_level=pod_level, several_containers="split")
+        yield from (ResourcesRule(pod_level=pod_level, container=name) for name in names)
+
+
+def _amounts(pod: Pod, context: Context) -> _Amounts:
+    blocks: dict[str | None, Sizes] = {c.name: sizes_at(c.resources) for c in pod.containers}
+    blocks[None] = pod_budget(pod, context.cluster)
+    return {
+        (name, slot): size.milli for name, sizes in blocks.items() for slot, size in sizes.items()
+    }

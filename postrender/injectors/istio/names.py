@@ -1,0 +1,19 @@
+"""Istio's names, and the marks by which its proxy is known in a manifest."""
+
+from postrender.kube.pods import Container
+
+PROXY = "istio-proxy"
+INJECT = "sidecar.istio.io/inject"
+REVISION = "istio.io/rev"
+NAMESPACE_SWITCH = "istio-injection"
+DEFAULT_REVISION = "default"
+
+
+def is_placeholder(proxy: Container) -> bool:
+    """Whether the entry only customises a proxy that something else is to supply."""
+    return (proxy.place / "image").value in ("auto", None)
+
+
+def is_gateway(proxy: Container) -> bool:
+    arguments = [argument.value for argument in (proxy.place / "args").items[:2]]
+    return any(arguments == ["proxy", role] for role in ("router", "waypoint", "ztunnel"))

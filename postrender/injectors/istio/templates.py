@@ -1,0 +1,117 @@
+"""What Istio's injection templates add to a pod."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from postrender.injectors.istio.names import PROXY, is_gateway
+from postrender.injectors.istio.revisions import Revision
+from postrender.injectors.istio.selection import Selected
+from postrender.injectors.model import Absence, Added, Injection
+from postrender.injectors.settings import MeshSettings
+from postrender.kube.pods import Pod
+from postrender.kube.requirements import sizes_at, with_implied_requests
+from postrender.kube.scheduling import COMPUTE
+from postrender.kube.volumes import Volume, local_volume
+from postrender.kube.warn import Warn
+
+_SOCKETS = (Volume("istio-data"), Volume("workload-socket"))
+_ENVOY = (
+    *_SOCKETS,
+    Volume("credential-socket"),
+    Volume("workload-certs"),
+    Volume("istio-envoy", False),
+)
+_TEMPLATE_VOLUMES = {
+    "sidecar": _ENVOY,
+    "gateway": _ENVOY,
+    "grpc-agent": (*_SOCKETS, Volume("workload-certs"), Volume("istio-xds", False)),
+    "grpc-simple": (Volume("grpc-io-proxyless-bootstrap"),),
+}
+VOLUME_NAMES = tuple(volume.name for volumes in _TEMPLATE_VOLUMES.values() for volume in volumes)
+_ANY_WISH_IS_NATIVE_SINCE = (1, 27)
+
+
+def injection(
+    pod: Pod, revision: Revision, settings: MeshSettings, selected: Selected
+) -> Injection | Absence:
+    templates = _templates(pod, revision)
+    if not templates:
+        return Absence("its injection templates are the mesh's own, so what they add is not known")
+    is_sized = "sidecar" in templates or "grpc-agent" in templates
+
+    # A proxy that an earlier injection wrote is replaced. The owner's is merged over the template,
+    # by when the API server has copied its lone limits into the requests.
+    proxy = pod.container(PROXY)
+    is_replaced = is_sized and PROXY in pod.annotations.get("sidecar.istio.io/status", "")
+    override = sizes_at(proxy.resources) if proxy and not is_replaced else {}
+    user_volumes = pod.annotations.get("sidecar.istio.io/userVolume") if is_sized else None
+    return Injection(
+        reason=f"Istio injects it because {selected.reason}",
+        certain=selected.certain,
+        containers=tuple(_containers(pod, revision, templates)),
+        gateway="gateway" in templates or (proxy is not None and is_gateway(proxy)),
+        native=_is_native(pod, revision, settings) if "sidecar" in templates else False,
+        scratch=tuple(dict.fromkeys(v for name in templates for v in _TEMPLATE_VOLUMES[name])),
+        requested=_user_volumes(user_volumes),
+        fallback=revision.sizes,
+        # No annotation can repeat the mesh's size for another resource.
+        chosen=frozenset(slot for slot in revision.sizes if slot[1] not in COMPUTE),
+        override=with_implied_requests(override) if is_sized else override,
+        has_entry=proxy is not None and not is_replaced,
+        forced=revision.forced_annotations,
+        warnings=tuple(_disagreements(pod, revision, settings)),
+    )
+
+
+def _templates(pod: Pod, revision: Revision) -> list[str]:
+    """Those of the pod's templates that Istio ships."""
+    asked = pod.annotations.get("inject.istio.io/templates")
+    names = revision.templates if asked is None else [name.strip() for name in asked.split(",")]
+    resolved = [template for name in names for template in revision.aliases.get(name, [name])]
+    return [name for name in resolved if name in _TEMPLATE_VOLUMES]
+
+
+def _containers(pod: Pod, revision: Revision, templates: list[str]) -> Iterator[Added]:
+    interception = pod.annotations.get("sidecar.istio.io/interceptionMode", revision.interception)
+    if "sidecar" in templates and interception != "NONE":
+        yield Added(
+            "istio-validation" if revision.uses_cni else "istio-init", init=True, first=True
+        )
+    if "grpc-simple" in templates:
+        yield Added("grpc-bootstrap-init", init=True, sizes={})
+    if "sidecar" in templates or "grpc-agent" in templates:
+        yield Added(PROXY, first=True)
+    elif "gateway" in templates:
+        yield Added(PROXY, sizes={})
+
+
+def _is_native(pod: Pod, revision: Revision, settings: MeshSettings) -> bool | None:
+    wish = pod.annotations.get("sidecar.istio.io/nativeSidecar")
+    if not wish:
+        return settings.native if revision.native is None else revision.native
+    if revision.version and revision.version < _ANY_WISH_IS_NATIVE_SINCE:
+        return wish == "true"
+    return wish != "false"
+
+
+def _disagreements(pod: Pod, revision: Revision, settings: MeshSettings) -> Iterator[Warn]:
+    if {settings.native, revision.native} == {True, False}:
+        message = (
+            f"the config has sidecars.istio-proxy.native: {str(settings.native).lower()}, but "
+            f"revision {revision.name} runs {'native' if revision.native else 'regular'} sidecars"
+        )
+        yield Warn("cluster-disagrees", message, pod.place, once=True)
+
+
+def _user_volumes(annotation: str | None) -> tuple[Volume, ...]:
+    if annotation is None:
+        return ()
+    try:
+        sources = msgspec.json.decode(annotation)
+    except (msgspec.DecodeError, RecursionError):
+        return ()  # Istio refuses the pod
+    if isinstance(sources, list):
+        sources = {str(entry.get("name")): entry for entry in sources if isinstance(entry, dict)}
+    entries = sources.items() if isinstance(sources, dict) else ()
+    return tuple(filter(None, (local_volume(name, source) for name, source in entries)))

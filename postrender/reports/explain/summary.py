@@ -1,0 +1,123 @@
+"""The cells and sentences of the summary, for a terminal and for Markdown alike."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from postrender.reports.explain import ranking
+from postrender.reports.explain.model import Explanation, Pin
+from postrender.reports.explain.rows import RESOURCE_NAMES
+from postrender.reports.wording import amounts, counted, percent
+
+_MOST_ROWS = 8  # of a ranking, so that all of it fits one screen
+
+
+class Section(Struct, frozen=True):
+    """A table, whose columns of numbers are `numeric`, and a sentence or two below it."""
+
+    title: str
+    headings: tuple[str, ...]
+    numeric: range
+    rows: list[list[str]]
+    notes: list[str] = []
+
+
+def sections(explained: Explanation) -> Iterator[Section]:
+    if nodes := _nodes(explained):
+        yield nodes
+    yield _totals(explained)
+    yield from filter(None, (_apps(explained), _pins(explained)))
+
+
+def _nodes(explained: Explanation) -> Section | None:
+    nodes, rows = ranking.pinned_nodes(explained), []
+    for node, pods in nodes.items():
+        for report in pods:
+            causes = "; ".join(report.before.node.causes)
+            if not report.after.node.blocks:
+                causes += " (the filter would release it)"
+            rows.append(
+                [
+                    node if report is pods[0] else "",
+                    f"{report.owner.namespace}/{report.owner.name}",
+                    causes,
+                ]
+            )
+    title = f"Pinned today: {counted(len(nodes), 'node')}"
+    return Section(title, ("node", "pod", "causes"), range(0), rows) if rows else None
+
+
+def _totals(explained: Explanation) -> Section:
+    before, after = explained.before, explained.after
+    rows = []
+    for resource, name in RESOURCE_NAMES.items():
+        totals = before.requests[resource], after.requests[resource]
+        sidecars = before.sidecars[resource], after.sidecars[resource]
+        rows.append([f"{name} requested", *_change(resource, *totals)])
+        rows.append(["  by sidecars", *_change(resource, *sidecars)])
+        rows.append(["  sidecars' share", *map(percent, sidecars, totals), ""])
+    freed = f"{explained.unpinned} no longer" if explained.unpinned else ""
+    rows.append(["pods that pin a node", str(before.pinning), str(after.pinning), freed])
+
+    templates = sum(not report.is_live for report in explained.pods)
+    title = f"Summary: {counted(explained.replicas, 'pod')}"
+    if templates == len(explained.pods):
+        title += f" from {counted(templates, 'template')}"
+    notes = (
+        [f"This leaves out {counted(len(explained.errors), 'error')}."] if explained.errors else []
+    )
+    return Section(title, ("", "before", "after", "change"), range(1, 3), rows, notes)
+
+
+def _change(resource: str, old: int, new: int) -> list[str]:
+    before, after, difference = amounts(resource, [old, new, abs(new - old)])
+    return [before, after, "" if old == new else f"{difference} {'saved' if new < old else 'more'}"]
+
+
+def _apps(explained: Explanation) -> Section | None:
+    apps = ranking.apps(explained)
+    shown = apps[:_MOST_ROWS]
+    saved = [amounts(r, [app.explained.saved(r) for app in shown]) for r in RESOURCE_NAMES]
+    rows = []
+    for app, cpu, memory in zip(shown, *saved, strict=True):
+        name = f"{app.application} ({app.folder})" if app.application else app.folder
+        counts = app.explained.replicas, app.explained.unpinned, app.explained.after.pinning
+        rows.append([name, cpu, memory, *map(str, counts)])
+    headings = ("app", "CPU saved", "memory saved", "pods", "released", "still pinning")
+    notes = _more(len(apps), "app")
+    return Section("Apps, by what they save", headings, range(1, 6), rows, notes) if rows else None
+
+
+def _pins(explained: Explanation) -> Section | None:
+    ranked = ranking.Ranking(explained)
+    causes, rows = ranked.causes(), []
+    for cause in causes[:_MOST_ROWS]:
+        line = [cause.line.text, str(cause.line.frees)] if cause.line else ["", ""]
+        rows.append(
+            [str(cause.pods), _mounted(cause.volume) if cause.volume else cause.text, *line]
+        )
+    notes = _more(len(causes), "cause")
+    if best := ranked.best_line():
+        lost = "; ".join(map(_mounted, best.gives_up)) or "only the sidecars' scratch volumes"
+        notes.append(f"The line that frees the most, {counted(best.frees, 'pod')}: {best.text}")
+        notes.append(f"It gives up {lost}.")
+    headings = ("pods", "cause", "the config line that releases it", "frees")
+    return Section("What still pins nodes", headings, range(1), rows, notes) if rows else None
+
+
+def _mounted(pin: Pin) -> str:
+    kind = "hostPath" if pin.host_path else "volume"
+    if pin.mounts is None:
+        return f"{kind} {pin.name}, which an operator or an injector mounts"
+    return (
+        f"{kind} {pin.name} at {', '.join(pin.mounts)}"
+        if pin.mounts
+        else f"{kind} {pin.name}, not mounted"
+    )
+
+
+def _more(count: int, noun: str) -> list[str]:
+    left_out = count - _MOST_ROWS
+    return (
+        [f"And {counted(left_out, f'more {noun}')}; --format json has all."] if left_out > 0 else []
+    )
