@@ -6,6 +6,8 @@ Source: kubernetes-sigs/kustomize 5.8, cmd/config/docs/api-conventions/functions
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from msgspec import to_builtins
+
 from postrender.config import Layer, layer_at
 from postrender.config.model import Overridable
 from postrender.kube.kinds.surroundings import RESOURCE_LIST
@@ -40,7 +42,7 @@ class ResourceList:
     def warnings(self) -> Iterator[Warn]:
         place = self.config.place
         has_settings = place.mapping.keys() & Overridable.__struct_fields__
-        if has_settings and not self._is_ours:
+        if (has_settings or (place / "data").value) and not self._is_ours:
             message = "its settings are ignored, as it is not a postrender config"
             yield Warn("foreign-function-config", message, place)
 
@@ -55,5 +57,14 @@ class ResourceList:
             message = ": ".join(filter(None, parts))
             if message not in present:
                 present.add(message)
-                entry = {"message": message, "severity": "warning", "tags": {"code": finding.code}}
-                results.next_item.set(entry)
+                results.next_item.set(_result(finding, message))
+
+
+def _result(finding: Finding, message: str) -> dict[str, object]:
+    result: dict[str, object] = {"message": message, "severity": "warning"}
+    if finding.resource:
+        reference = to_builtins(finding.resource)
+        result["resourceRef"] = {key: value for key, value in reference.items() if value}
+    if finding.resource and finding.field:
+        result["field"] = {"path": finding.field}
+    return result | {"tags": {"code": finding.code}}

@@ -8,6 +8,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
+def amount(resource: str, milli: int) -> str:
+    return amounts(resource, [milli])[0]
+
+
 def amounts(resource: str, millis: Sequence[int | None]) -> list[str]:
     """Totals that stand together, in one unit; rounded, as only a total needs to be."""
     known = [abs(milli) for milli in millis if milli is not None]
