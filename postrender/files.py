@@ -6,12 +6,12 @@ import os
 import re
 import stat
 from contextlib import suppress
+from typing import BinaryIO
 
 from postrender.config import Layer, layer_from_text
 from postrender.messages import Error, Location
 from postrender.yamltext import MAX_STREAM_BYTES, Source, check_size
 
-_CHUNK = 2**20
 _UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
@@ -19,8 +19,8 @@ def read_source(path: str, name: str | None = None) -> Source:
     """`-` is standard input. `name` is what messages call the file."""
     name = None if path == "-" else name or path
     try:
-        with open(0 if path == "-" else path, "rb", buffering=0, closefd=path != "-") as file:
-            return decode(_read_all(file.fileno()), name)
+        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+            return decode(_read_all(file), name)
     except OSError as error:
         message = f"can't read it: {error.strerror}"
         remedy = f"Check the path, from {working_directory() or 'a working directory that is gone'}"
@@ -31,10 +31,10 @@ def read_layer(path: str, name: str | None = None) -> Layer:
     return layer_from_text(read_source(path, name).text, name or path)
 
 
-def decode(data: bytes | bytearray, name: str | None) -> Source:
+def decode(data: bytes, name: str | None) -> Source:
     """As kubectl does: UTF-8, unless a BOM says UTF-16. The BOM stays a part of the text."""
     check_size(len(data), name)
-    encoding = _UTF_16.get(bytes(data[:2]), "utf-8")
+    encoding = _UTF_16.get(data[:2], "utf-8")
     try:
         return Source(data.decode(encoding), name, encoding)
     except UnicodeDecodeError as error:
@@ -60,18 +60,17 @@ def is_standard_input(path: str) -> bool:
         return False
 
 
-def _read_all(descriptor: int) -> bytearray:
-    data = bytearray()
-    while len(data) <= MAX_STREAM_BYTES:
-        try:
-            chunk = os.read(descriptor, _CHUNK)
-        except BlockingIOError:
-            _wait(descriptor, to_write=False)
-            continue
-        if not chunk:
+def _read_all(file: BinaryIO) -> bytes:
+    chunks, room = [], MAX_STREAM_BYTES + 1
+    while room:
+        chunk = file.read(room)
+        if chunk:
+            chunks.append(chunk)
+            room -= len(chunk)
+        if chunk == b"" or os.get_blocking(file.fileno()):
             break
-        data += chunk
-    return data
+        _wait(file.fileno(), to_write=False)
+    return b"".join(chunks)
 
 
 def write_all(descriptor: int, data: bytes) -> None:

@@ -178,7 +178,7 @@ def test_ctrl_c_ends_it_silently():
     )  # or a child inherits "ignore"
     with started() as process:
         signal.signal(signal.SIGINT, previous)
-        process.stdin.write(b"#" * 2**20)  # more than a pipe holds, so it is reading by now
+        process.stdin.write(b"#" * 2**21)  # more than a pipe holds, so it is reading by now
         process.send_signal(signal.SIGINT)
         assert (process.wait(), process.stdout.read(), process.stderr.read()) == (-2, b"", b"")
 
@@ -276,3 +276,21 @@ def test_the_report_can_go_to_standard_error():
 def test_a_working_directory_that_is_gone(arguments, tmp_path):
     done = call("sh", "-c", f'rmdir "$PWD" && postrender {arguments}', cwd=tmp_path)
     assert refusal(done).startswith("error: io: ")
+
+
+BULKY = dump(k8s("v1", "ConfigMap", data={f"key-{n}": "value" for n in range(20_000)}))
+
+
+@pytest.mark.parametrize("sigchld", [signal.SIG_DFL, signal.SIG_IGN])
+@pytest.mark.parametrize(
+    "endings", [("", ""), ("a: [\n", ""), ("a: *b\n", ""), ("", "a: [\n"), ("a: [\n", "b: [\n")]
+)
+def test_a_stream_that_a_second_core_checks_gets_the_same_answer(endings, sigchld):
+    text = "---\n".join([BULKY, BULKY + endings[0], BULKY, CLEAN + endings[1]])
+    done = cli(stdin=text, preexec_fn=lambda: signal.signal(signal.SIGCHLD, sigchld))
+    if any(endings):
+        with pytest.raises(postrender.Error) as caught:
+            postrender.render(text)
+        assert refusal(done) == str(caught.value)
+    else:
+        assert (len(text) > 2**20, done.stdout) == (True, postrender.render(text).text)

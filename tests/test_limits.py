@@ -20,6 +20,7 @@ PAST = {
     "brackets": ("a: " + "[" * 1_000_000, "deeper than 200"),
     "braces": ("a: " + "{a: " * 201 + "}" * 201, "deeper than 200"),
     "brackets around quoted ones": ("a: " + '["]", ' * 201 + "]" * 201, "deeper than 200"),
+    "brackets around empty ones": ("a: " + "[[], " * 201 + "]" * 201, "deeper than 200"),
     "dashes": ("a:\n" + "- " * 1_000_000, "deeper than 200"),
     "indentation": ("".join(" " * n + "a:\n" for n in range(201)), "deeper than 200"),
     "nesting by alias": (

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 
 from postrender.cli.options import Options, environment_options, plain_options
 from postrender.hosts.kustomize import legacy_config
@@ -30,16 +31,27 @@ def main() -> None:
 
 
 def _filter(options: Options) -> None:
-    """It starts no program and holds nothing to clean up, so it can take shortcuts."""
+    """It runs no program and holds nothing to clean up, so it can take shortcuts."""
     # Die of Ctrl-C and of a closed pipe as any filter does: silently, and by the signal.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     gc.disable()  # trees have no cycles, so scanning them frees nothing
+    _widen_pipes()
 
     from postrender.cli.filtering import filter_stream
     from postrender.cli.running import execute
 
     # All is written and closed by now, so there is no need to wait for Python to tidy up.
     os._exit(execute(filter_stream, options))
+
+
+def _widen_pipes() -> None:
+    """The host can then write while we load, and neither side waits for the other so often."""
+    if sys.platform == "linux":
+        from fcntl import F_SETPIPE_SZ, fcntl
+
+        for descriptor in (0, 1):
+            with suppress(OSError):
+                fcntl(descriptor, F_SETPIPE_SZ, 2**20)

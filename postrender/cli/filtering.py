@@ -5,7 +5,8 @@ from msgspec.structs import replace
 from postrender.cli.options import Options
 from postrender.cli.reading import read_inputs, reads_standard_input
 from postrender.cli.running import Answer
-from postrender.engine import Inputs, rewrite
+from postrender.cli.second_core import rewrite_on_two_cores
+from postrender.engine import Inputs
 from postrender.hosts import helm
 
 
@@ -19,5 +20,5 @@ def filter_stream(options: Options) -> Answer:
 
 
 def manifests(inputs: Inputs) -> Answer:
-    result = rewrite(inputs)
+    result = rewrite_on_two_cores(inputs)
     return Answer(helm.reply(result.text), result, is_deployed=True)

@@ -9,10 +9,13 @@ from postrender.files import write_all
 from postrender.hosts import helm
 from postrender.messages import Error
 
+_SLICE = 2**16  # characters; so the reader can start, and no second copy of the whole is made
+
 
 def write_output(text: str, encoding: str) -> None:
     try:
-        write_all(1, text.encode(encoding, errors="replace"))
+        for start in range(0, len(text), _SLICE):
+            write_all(1, text[start : start + _SLICE].encode(encoding, errors="replace"))
     except OSError as failure:
         raise unwritable(failure) from None
 

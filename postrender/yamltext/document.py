@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from copy import copy
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
 from postrender.messages import Error, Location
+from postrender.yamltext.check import check
 from postrender.yamltext.layout import pairs
-from postrender.yamltext.read import Unreadable, check, read
+from postrender.yamltext.read import Unreadable, read
 from postrender.yamltext.scalars import as_text
 from postrender.yamltext.splice import splice
 from postrender.yamltext.tree import Map, MapDraft, Node, Seq, SeqDraft, Tree
@@ -36,7 +36,7 @@ class Document:
         self.file = file
         self.first_line = first_line
         self.edits = 0  # so that what is worked out from the data can be kept until it changes
-        self._is_checked = False
+        self.is_checked = False
 
     @cached_property
     def tree(self) -> Tree:
@@ -52,7 +52,8 @@ class Document:
 
     def as_read(self) -> "Document":
         """A copy without the edits. What has been parsed is shared, as that never changes."""
-        twin = copy(self)
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
         vars(twin).pop("root", None)
         return twin
 
@@ -63,11 +64,11 @@ class Document:
     def check(self) -> None:
         """Raise if the text is broken, at a fraction of the cost of parsing it."""
         try:
-            if not self._is_checked:
+            if not self.is_checked:
                 check(self.text)
         except Unreadable as fault:
             raise self._error(fault) from None
-        self._is_checked = True
+        self.is_checked = True
 
     @property
     def heading(self) -> str:

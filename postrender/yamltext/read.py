@@ -27,8 +27,6 @@ _HINTS = {
     "^```": "Remove the Markdown fence",
 }
 _OPENINGS = {events.MappingStartEvent, events.SequenceStartEvent}
-_DEEP_MARGIN = re.compile(rb"\n[ \t?:-]{64}")
-_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"[]{}'\"#"))
 
 
 class Unreadable(Exception):
@@ -70,30 +68,6 @@ def _remedy(text: str, position: int) -> str:
     lines = "\n".join(nearby[:-1]) + nearby[-1]
     hints = (hint for pattern, hint in _HINTS.items() if re.search(pattern, lines, re.M))
     return next(hints, _FIX_SYNTAX)
-
-
-def check(text: str) -> None:
-    """Raise if the text is broken or past a limit, building no tree where that is provable."""
-    data = text.encode()
-    if not _may_be_too_deep(data):
-        # A backtick is as good as a star inside a scalar, and an error where an alias would start.
-        parser: Any = CParser(data.replace(b"*", b"`"))
-        try:
-            parser.raw_parse()
-        except (ReaderError, MarkedYAMLError):
-            pass
-        else:
-            return
-    read(text)
-
-
-def _may_be_too_deep(data: bytes) -> bool:
-    # A column of margin or an open bracket adds two levels at most: 2 * (64 + 34) < MAX_DEPTH.
-    # A bracket that closes before any quote, comment or other bracket can't stay open.
-    brackets = data.translate(None, _ALL_BUT_BRACKETS).replace(b"{", b"[").replace(b"}", b"]")
-    if brackets.count(b"[") - brackets.count(b"[]") > 34:
-        return True
-    return bool(_DEEP_MARGIN.search(b"\n" + data))
 
 
 class _Builder:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from msgspec import Struct
 
@@ -12,8 +13,8 @@ MAX_STREAM_BYTES = 256 * 2**20
 MAX_DOCUMENTS = 1_000_000
 BOM = "\ufeff"
 
-_FIRST_MARKER = re.compile(r"(\ufeff?(?:---|\.\.\.(?!\S)).*)")
-_MARKER = re.compile("\n" + _FIRST_MARKER.pattern)  # a literal is quick to scan for; `^` is not
+# The newline in front gives the pattern a literal to scan for, which `^` would not.
+_MARKER = re.compile(r"\n\ufeff?(?:---|\.\.\.(?!\S)).*")
 _JSON_OPENING = re.compile(r"\s*\{")
 
 
@@ -23,6 +24,7 @@ class Source(Struct, frozen=True):
     text: str
     file: str | None = None
     encoding: str = "utf-8"
+    bulk_is_checked: bool = False  # another process answers for its bulky documents' syntax
 
 
 def check_size(size: int, file: str | None = None) -> None:
@@ -37,11 +39,13 @@ def split(source: Source) -> Iterator[str | Document]:
     if "\r" in text and "\n" not in text:
         at = Location(file=file, line=1)
         raise Error("bad-yaml", "lines end in a bare CR", "End lines with LF or CRLF", at)
-    room = MAX_DOCUMENTS - text.count("\n---") - text.count("\n...")
+    markers = _marker_lines(text)
+    room = MAX_DOCUMENTS - len(markers)
     if room < 0:
         raise _too_many_documents(file)
-    line = 1
-    for body, marker in _bodies(text):
+    position, line = 0, 1
+    for start, end in (*markers, (len(text), len(text))):
+        body, marker, position = text[position:start], text[start:end], end
         # libyaml skips a BOM without counting it, which would shift every span.
         unmarked = body.lstrip(BOM)
         yield body[: len(body) - len(unmarked)]
@@ -69,14 +73,12 @@ def _too_many_documents(file: str | None) -> Error:
     return Error("past-limit", message, "Filter it in parts", Location(file=file))
 
 
-def _bodies(text: str) -> Iterator[tuple[str, str]]:
-    """Each stretch of text, with the marker's line that ends it."""
-    position = 0
-    for marker in filter(None, (_FIRST_MARKER.match(text), *_MARKER.finditer(text))):
-        start, end = marker.span(1)
-        yield text[position:start], text[start : end + 1]
-        position = end + 1
-    yield text[position:], ""
+def _marker_lines(text: str) -> list[tuple[int, int]]:
+    """Their spans, up to one more than is allowed."""
+    found = islice(_MARKER.finditer(text), MAX_DOCUMENTS + 1)
+    spans = [(marker.start() + 1, marker.end() + 1) for marker in found]
+    first = _MARKER.match("\n" + text[: text.find("\n") + 1 or None])
+    return [(0, first.end()), *spans] if first else spans
 
 
 def _json_values(text: str, at_most: int) -> list[str]:
