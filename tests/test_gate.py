@@ -86,6 +86,12 @@ def test_an_empty_file_is_named_unless_another_has_an_object(tmp_path):
     assert cli("check", "-f", "empty.yaml", "-f", "web.yaml", cwd=tmp_path).returncode == 0
 
 
+def test_an_empty_file_as_a_path_fails_but_not_another_file_of_no_app(tmp_path):
+    write(tmp_path, {"rendered.yaml": "", "notes.yaml": "# to do"})
+    assert "empty-input: rendered.yaml" in cli("check", "rendered.yaml", cwd=tmp_path).stdout
+    assert cli("check", "rendered.yaml", "notes.yaml", cwd=tmp_path).returncode == 0
+
+
 def test_only_the_config_excuses_empty_input(tmp_path):
     earlier = cli("check", "--format=json").stdout
     write(tmp_path, {"baseline.json": earlier, "config.yaml": "ignore: [empty-input]"})

@@ -114,7 +114,8 @@ def _new(
     has_apps = any(each.app for each in stored) and any(each.app for each in entries)
 
     def traits(at: _Stored | Location, name: str, text: str) -> _Traits:
-        app = (at.app, at.application) if has_apps else None
+        # What is about the config has no object, and is of no app in particular.
+        app = (at.app, at.application) if has_apps and at.object else None
         field = at.field if has_fields and at.field else ""
         return _Traits(name, app, at.object, field, text, at.file, at.line)
 

@@ -43,8 +43,8 @@ def check(
     names = tuple(fail_on or ["warning"])
     check_names(names)
     known = None if baseline is None else Baseline.read(read_source(baseline))
-    whole, _ = over_apps(options, Observer, checks=True)
-    whole = noting_empty_input(whole, options)
+    whole, apps = over_apps(options, Observer, checks=True)
+    whole = noting_empty_input(whole, options, len(apps))
     result = known.sift(whole) if known else whole
     gate = Gate(options.strict, names, excused=_entries(whole) - _entries(result))
     return Answer(FORMATS[output_format](result, gate), result, shows_findings=True, fail_on=names)
