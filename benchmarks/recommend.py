@@ -22,7 +22,7 @@ def fleet(count):
         cpu, memory = 10 * chance.paretovariate(1), 40 * chance.paretovariate(3)
         rollout = chance.randrange(1, 24 * DAYS)
         pods = [
-            Pod(f"{name}-{start}-{replica}", min(cpu, 1500), memory, (start, end))
+            Pod(f"{name}-{start}-{replica}", min(cpu, 1500), memory, (start, end), app=False)
             for start, end in ((24 * DAYS, rollout), (rollout, 0))
             for replica in range(2)
         ]

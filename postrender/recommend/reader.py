@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import product
 from math import ceil, isfinite
 from operator import add
 from typing import TypeAlias
@@ -71,14 +72,16 @@ class Reader:
         return {seen: ceil(counts.get(seen, 1)) for seen in usage if seen not in gateways}
 
     def has(self, *metrics: str) -> bool:
-        """Whether any of them has a series. Looking at the present first spares the server."""
-        series = [replace(self.scope, namespaces=()).series(metric) for metric in metrics]
-        ever = [f"last_over_time({each}[{self.scope.window}])" for each in series]
-        try:
-            asked = (self._prometheus.query(f"count({e})", self.scope.end) for e in series + ever)
-            return any(asked)
-        except TooLarge:
-            return True
+        """Whether any of them has a series. Trying the last hour first spares the server."""
+        everywhere = replace(self.scope, namespaces=())
+        for window, metric in product(("1h", everywhere.window), metrics):
+            try:
+                asked = f"count(last_over_time({everywhere.series(metric)}[{window}]))"
+                if self._prometheus.query(asked, everywhere.end):
+                    return True
+            except TooLarge:
+                return True
+        return False
 
     def _namespaces(self, title: str, query: Query) -> list[str]:
         answers = self._answers(title, query, self.scope, by_pod=True)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from postrender.messages import Error
 
-_SHORTEST_SECONDS = 6 * 3600
+_SHORTEST_SECONDS = 3600
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`"""
 _MATCHER = rf"[a-zA-Z_][a-zA-Z0-9_]*\s*(?:=~|!~|!=|=)\s*(?:{_STRING})"
 
