@@ -51,7 +51,7 @@ def advise(
 ) -> Advice:
     """With no `surveying` there are no manifests, and it covers all that Prometheus knows."""
     given, days = GivenConfig(layers), scope.seconds // (24 * 3600)
-    before = surveying(()) if surveying else None
+    before = surveying(layers) if surveying else None
     namespaces = _namespaces(before) if before else ()
     scope = replace(scope, containers=[*CONTAINERS.values()], namespaces=namespaces)
     with bar(figures_to_read(count_pods=not before)) as progress:
@@ -66,7 +66,7 @@ def advise(
     findings = [finding for finding in findings if finding.code not in given.ignored()]
     explained = None
     if surveying and before:
-        after = surveying([layer_from_text(text, "the recommended config")])
+        after = surveying([*layers, layer_from_text(text, "the recommended config")])
         found, explained = _as_rewritten(found, before, after), after.explained
         known = set(before.result.findings)
         findings += (finding for finding in after.result.findings if finding not in known)

@@ -49,11 +49,12 @@ def _beaten(
     found: Found, pod: SurveyedPod, presence: Presence, size: Size, effective: Size
 ) -> Iterator[Finding]:
     wanted, got = resources(size), resources(effective)
+    configured = resources(Size().under(presence.configured))
     beaten = []
     for slot in SLOTS[:4]:
         section, resource = slot
         ours, theirs = wanted[section][resource], got[section][resource]
-        if slot in presence.owned and ours != theirs:
+        if ours != theirs and (slot in presence.owned or configured[section][resource] != ours):
             beaten.append(f"{slot_name(slot)} {theirs or 'none'} instead of {ours or 'none'}")
             use = getattr(found.usage, resource) or 0
             if section == "requests" and effective.of(resource).request < use:

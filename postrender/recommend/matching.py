@@ -9,12 +9,15 @@ from msgspec import Struct
 from postrender.config import Config, Layer, load
 from postrender.config.matching import Attributes, Matcher
 from postrender.injectors import SIDECARS
+from postrender.injectors.annotated import CONSUL
+from postrender.injectors.settings import MeshSettings
 from postrender.kube.kinds.lineage import likely_source
 from postrender.recommend.history import History
 from postrender.recommend.model import Seen, Sidecar, Size, Usage, Workload, largest, worst
-from postrender.recommend.survey import SurveyedPod
+from postrender.recommend.survey import SurveyedPod, amounts
 
-CONTAINERS = {name: re.escape(name) for name in SIDECARS}
+# Patterns for each sidecar's containers. With several ports, Consul names one after each service.
+CONTAINERS = {name: re.escape(name) + "(?:-.+)?" * (name == CONSUL.name) for name in SIDECARS}
 
 
 class Found(Struct, frozen=True):
@@ -50,11 +53,17 @@ def in_manifests(pods: Iterable[SurveyedPod], history: History) -> Iterator[Foun
                 containers.setdefault(_sidecar_of(seen), []).append(seen)
         for name, seens in containers.items():
             presence = pod.sidecars.get(name)
-            if not presence and any(each.name == name for each in before.containers):
-                continue  # a gateway
+            if not presence and not _may_be_injected(name, pod):
+                continue
             assumed = presence.size_in(before) if presence else Size()
             replicas = pod.report.replicas.count * (presence.count_in(before) if presence else 1)
             yield Found(name, pod.workload, *_joined(seens, history, assumed), replicas, pod)
+
+
+def _may_be_injected(name: str, pod: SurveyedPod) -> bool:
+    """Only a mesh injects with no sign in the manifest. A proxy that is there is a gateway."""
+    is_mesh = name in SIDECARS and issubclass(SIDECARS[name].settings, MeshSettings)
+    return is_mesh and not any(each.name == name for each in pod.report.before.containers)
 
 
 def in_metrics(history: History) -> Iterator[Found]:
@@ -112,9 +121,8 @@ class GivenConfig:
         return self._config.settings(*[_attributes(found)] if found else ()).ignore
 
     def _size(self, found: Found) -> Size | None:
-        sizes = self._config.settings(_attributes(found)).sidecar(SIDECARS[found.name]).sizes
-        amounts = {slot: size.milli if size else 0 for slot, size in sizes.items()}
-        return found.today.under(amounts) if amounts else None
+        given = amounts(self._config.settings(_attributes(found)), SIDECARS[found.name])
+        return found.today.under(given) if given else None
 
 
 def _attributes(found: Found) -> Attributes:

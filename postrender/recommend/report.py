@@ -32,6 +32,8 @@ def table(advice: Advice) -> Iterator[str]:
         yield f"Pod requests, as `explain` counts them: {_changes(*totals)}"
         if _totals(*totals)["saved"] != _totals(*_running(advice.rows))["saved"]:
             yield "The two differ, as `explain` starts from the manifests and not from what runs."
+    else:
+        yield "There was no input. A workload that Prometheus doesn't know will get the default."
 
 
 def data(advice: Advice) -> dict[str, Any]:

@@ -5,9 +5,10 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from postrender.config import Layer
+from postrender.config import Layer, Settings
 from postrender.engine import Result, Visit
 from postrender.injectors import SIDECARS
+from postrender.injectors.model import Injector
 from postrender.kube.autoscalers import autoscalers_of
 from postrender.kube.kinds.lineage import Lineage, lineage_of
 from postrender.kube.kinds.surroundings import LIMIT_RANGE
@@ -25,6 +26,7 @@ class Presence(Struct, frozen=True):
 
     containers: list[str]
     owned: set[Slot]
+    configured: dict[Slot, int]  # by all the layers, an app's own included
 
     def size_in(self, state: State) -> Size:
         found = next(each for each in state.containers if each.name == self.containers[0])
@@ -80,7 +82,7 @@ class Survey(Struct, frozen=True):
         return cls(result, pods, explanation(surveyors, result))
 
 
-# Runs the rules over the input, with these layers after the user's own.
+# Runs the rules over the input, with these layers of config.
 Surveying: TypeAlias = Callable[[Sequence[Layer]], Survey]
 
 
@@ -90,14 +92,14 @@ class Surveyor(Explainer):
         self.pods: list[SurveyedPod] = []
 
     def pod(self, visit: Visit) -> None:
-        explained = len(self.reports)
         super().pod(visit)
-        context = visit.before()
-        pod = context.pod
-        for report in self.reports[explained:]:
+        # What a controller has made is sized through the object that it was made from.
+        if visit.context.pod.owner.controller is None:
+            context = visit.before()
+            pod = context.pod
             labels = [*pod.owner.labels.items(), *pod.labels.items()]
             found = dict(_sidecars(context)), list(_targets(context)), list(_bounds(context))
-            self.pods.append(SurveyedPod(report, lineage_of(pod), labels, *found))
+            self.pods.append(SurveyedPod(self.reports[-1], lineage_of(pod), labels, *found))
 
 
 def _sidecars(context: Context) -> Iterator[tuple[str, Presence]]:
@@ -105,13 +107,23 @@ def _sidecars(context: Context) -> Iterator[tuple[str, Presence]]:
     for injector, container in forecast.written_out:
         if forecast.is_sidecar(container):
             owned = {*sizes_at(container.resources), *injector.annotated(pod)}
-            yield injector.name, Presence([container.name], owned)
+            yield (
+                injector.name,
+                Presence([container.name], owned, amounts(context.settings, injector)),
+            )
     for injector, injection in forecast.injections:
         if injector.name in SIDECARS and injection.sizable:
             sized = [added for added in injection.containers if added.sizes is None]
             names = [added.name for added in sorted(sized, key=lambda added: added.init)]
             owned = {*injector.annotated(pod), *injector.cleared(pod)}
-            yield injector.name, Presence(names, {*owned, *injection.chosen, *injection.override})
+            owned |= {*injection.chosen, *injection.override}
+            yield injector.name, Presence(names, owned, amounts(context.settings, injector))
+
+
+def amounts(settings: Settings, injector: Injector) -> dict[Slot, int]:
+    """The configured sizes, with zero for none."""
+    sizes = settings.sidecar(injector).sizes
+    return {slot: size.milli if size else 0 for slot, size in sizes.items()}
 
 
 def _targets(context: Context) -> Iterator[Target]:

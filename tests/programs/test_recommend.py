@@ -108,6 +108,7 @@ def manifests():
 
 STREAM = dump(*manifests())
 MESHED = namespace("shop", {"istio-injection": "enabled"})
+OPT_IN = {"sidecar.istio.io/inject": "true"}
 SMALL = sizes("12m", "48Mi", "2", "1Gi")
 EXPECTED = {
     "shop/web": SMALL,
@@ -229,8 +230,9 @@ def test_explain_shows_the_saving_that_was_claimed(printed, data, tmp_path):
     summary = explained(tmp_path, printed.stdout)["summary"]
     assert data["config"] == printed.stdout
     assert data["explain"]["saved"] == summary["saved"]
-    before, after = (summary[side]["requests"]["cpu"] for side in ("before", "after"))
-    assert f"as `explain` counts them: cpu {before} to {after}," in printed.stderr
+    before, after = (summary[side]["requests"]["memory"] for side in ("before", "after"))
+    [claim] = (line for line in printed.stderr.splitlines() if "as `explain` counts" in line)
+    assert f"{summary['saved']['cpu'].lstrip('-')} added; memory {before} to {after}," in claim
 
 
 def test_the_table(printed):
@@ -287,6 +289,44 @@ def test_the_cluster_file_says_who_is_injected_and_what_is_allowed(url, tmp_path
     found = sidecars_in(explained(tmp_path, done.stdout, stdin=stream, arguments=given))
     assert found == {"shop/web": sizes("25m", "64Mi", "2", "1Gi")}
     assert "warning" not in done.stderr
+
+
+def test_a_folder(url, tmp_path):
+    files = {
+        "apps/web/all.yaml": dump(MESHED, workload(name="web"), workload(name="api")),
+        "apps/hot/all.yaml": dump(MESHED, workload(name="hot", replicas=3)),
+        "apps/bank/kustomization.yaml": {"namespace": "bank", "resources": ["web.yaml"]},
+        "apps/bank/web.yaml": dump(workload(name="web", namespace=None, labels=OPT_IN)),
+    }
+    apps, path = write(tmp_path, files) / "apps", {"PATH": with_kustomize()}
+    done = recommend(url, apps, stdin="", env=path)
+    write(tmp_path, {"sizes.yaml": done.stdout})
+    given = ("--format=json", "-c", tmp_path / "sizes.yaml", apps)
+    report = json.loads(output(POSTRENDER, "explain", *given, env=path))
+    assert sidecars_in(report) == {
+        "bank/web": EXPECTED["bank/web"],
+        "shop/hot": sizes("250m", "120Mi", "2", "1Gi"),
+        "shop/web": SMALL,
+        "shop/api": SMALL,
+    }
+    assert "as `explain` counts them: cpu 600m to 1474m, 874m added" in done.stderr
+
+    write(apps, {"broken/all.yaml": "kind: Deployment\napiVersion: apps/v1\nmetadata: [\n"})
+    done = cli("recommend", "--prometheus", url, apps, env=path)
+    assert done.returncode == 2
+    assert "# Some apps failed" in done.stdout
+    assert "error: bad-yaml: " in done.stderr
+
+
+def with_kustomize():
+    return os.pathsep.join([os.path.dirname(find("kustomize")), environment()["PATH"]])
+
+
+def test_of_live_objects_only_the_deployment_is_sized(url):
+    made = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web", "controller": True}
+    replica_set = workload("ReplicaSet", "web-abc", metadata={"ownerReferences": [made]})
+    done = recommend(url, "--format", "json", stdin=dump(MESHED, workload(name="web"), replica_set))
+    assert list(rows_of(json.loads(done.stdout))) == ["shop/web"]
 
 
 def test_with_no_input_it_covers_all_that_prometheus_knows(url, data, tmp_path):

@@ -8,12 +8,13 @@ import typer
 from msgspec.structs import replace
 
 from postrender.cli.app import choice, command
+from postrender.cli.many import is_one_stream
 from postrender.cli.options import Options
 from postrender.cli.output import say
 from postrender.cli.reading import read_settings, read_sources
 from postrender.cli.running import Answer
 from postrender.config import Layer
-from postrender.engine import Inputs, rewrite
+from postrender.engine import rewrite
 from postrender.reports import as_json
 
 if TYPE_CHECKING:
@@ -70,32 +71,41 @@ def recommend(
     endpoint = Endpoint(url, headers or (), os.getenv(TOKEN_VARIABLE, ""))
     matchers = [matcher for selector in selectors or () for matcher in matchers_in(selector)]
     scope = Scope(end=int(time.time()), seconds=days * 24 * 3600, matchers=matchers)
-    settings = read_settings(options)
     with closing(Prometheus(endpoint, ca_file, timeout)) as prometheus:
-        surveying = _surveying(options, settings)
-        advice = advise(prometheus, scope, settings.layers, surveying, _progress)
+        advice = advise(prometheus, scope, *_input(options), _progress)
     if output_format == "json":
         return Answer(as_json.pretty(report.data(advice)), advice.result, shows_findings=True)
     say(report.table(advice))
     return Answer(advice.text, advice.result)
 
 
-def _surveying(options: Options, settings: Inputs) -> "Surveying | None":
-    """None where there is no input. A pipe is read only once, though the rules run twice."""
+def _input(options: Options) -> tuple[Sequence[Layer], "Surveying | None"]:
+    """The config, and a way to run the rules if there is input. Each pipe is read only once."""
+    from postrender.cli.folders import Folders
     from postrender.recommend.survey import Survey, Surveyor
 
-    if not options.files and os.isatty(0):
-        return None
-    sources = read_sources(options)
-    if not options.files and not sources[0].text.strip():
-        return None
+    if not is_one_stream(options):
+        folders = Folders(options, checks=True)
+        runner = folders.runner
 
-    def survey(last: Sequence[Layer]) -> Survey:
-        surveyor = Surveyor()
-        inputs = replace(settings, sources=sources, layers=[*settings.layers, *last], checks=True)
+        def over_folders(layers: Sequence[Layer]) -> Survey:
+            folders.runner = replace(runner, shared=replace(runner.shared, layers=layers))
+            return Survey.of(*folders.run(Surveyor))
+
+        return runner.shared.layers, over_folders
+
+    settings = read_settings(options)
+    sources = read_sources(options) if options.files or not os.isatty(0) else []
+
+    def over_stream(layers: Sequence[Layer]) -> Survey:
+        inputs, surveyor = (
+            replace(settings, sources=sources, layers=layers, checks=True),
+            Surveyor(),
+        )
         return Survey.of(rewrite(inputs, surveyor), [surveyor])
 
-    return survey
+    has_input = options.files or any(source.text.strip() for source in sources)
+    return settings.layers, over_stream if has_input else None
 
 
 @contextmanager
