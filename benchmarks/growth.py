@@ -1,6 +1,7 @@
 """How time and memory grow at ten times the size."""
 
 import inputs
+from inputs import small_workloads as few
 from measuring import alternate, medians, ours, print_headings, print_row
 
 EXCLUDING = inputs.CONFIG + "autoscalers: {vpa: exclude-sidecars}\n"
@@ -10,6 +11,25 @@ SHAPES = {
     "The same in one ResourceList": (200, lambda n: (inputs.resource_list(n), inputs.CONFIG)),
     "An override for each": (200, lambda n: (inputs.workloads(n), inputs.overrides(n))),
     "An autoscaler for each": (200, lambda n: (inputs.autoscaled(n), EXCLUDING)),
+    "An override for each, its glob starting with `*`": (
+        200,
+        lambda n: (few(n), inputs.overrides(n, "*-{}")),
+    ),
+    "As many `namespaces` entries": (200, lambda n: (few(n), inputs.listed_namespaces(n))),
+    "As many LimitRanges in their namespace": (
+        20,
+        lambda n: (few(n) + inputs.limit_ranges(n), inputs.CONFIG),
+    ),
+    "`explain`, with a PDB for each": (
+        200,
+        lambda n: (
+            few(n) + inputs.disruption_budgets(n),
+            inputs.CONFIG,
+            "explain",
+            "--format=json",
+        ),
+    ),
+    "`diff`, containers in one pod": (400, lambda n: (few(1, containers=n), inputs.CONFIG, "diff")),
 }
 
 

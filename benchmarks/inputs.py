@@ -117,9 +117,9 @@ def resource_list(count):
     return f"apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n{body}"
 
 
-def overrides(count):
+def overrides(count, glob="app-{}"):
     rules = (
-        {"match": {"name": f"app-{number}"}, "eviction": {"volumes": ["tmp", f"v{number}"]}}
+        {"match": {"name": glob.format(number)}, "eviction": {"volumes": ["tmp", f"v{number}"]}}
         for number in range(count)
     )
     return CONFIG + "overrides:\n" + "".join(f"- {json.dumps(rule)}\n" for rule in rules)
@@ -133,3 +133,39 @@ def autoscaled(count):
         for number in range(count)
     )
     return _stream(autoscalers) + workloads(count)
+
+
+def small_workloads(count, containers=1):
+    """With little else in them, so that what grows faster than they do shows soon."""
+    entry = "      - name: c{}\n        image: app\n        limits: {{memory: 64Mi}}\n"
+    listed = "".join(map(entry.format, range(containers)))
+    return _stream(
+        "apiVersion: apps/v1\nkind: Deployment\n"
+        f"metadata: {{name: app-{number}, namespace: demo}}\n"
+        f"spec:\n  template:\n    metadata:\n      labels: {{tier: web, app: app-{number}}}\n"
+        f"    spec:\n      containers:\n{listed}"
+        for number in range(count)
+    )
+
+
+def disruption_budgets(count):
+    return _stream(
+        "apiVersion: policy/v1\nkind: PodDisruptionBudget\n"
+        f"metadata: {{name: app-{number}, namespace: demo}}\n"
+        f"spec:\n  maxUnavailable: 1\n"
+        f"  selector: {{matchLabels: {{tier: web, app: app-{number}}}}}\n"
+        for number in range(count)
+    )
+
+
+def limit_ranges(count):
+    return _stream(
+        f"apiVersion: v1\nkind: LimitRange\nmetadata: {{name: range-{number}, namespace: demo}}\n"
+        f"spec: {{limits: [{{type: Container, max: {{cpu: {4 + number}}}}}]}}\n"
+        for number in range(count)
+    )
+
+
+def listed_namespaces(count):
+    names = ", ".join(f'"team-{number}-*"' for number in range(count))
+    return CONFIG.replace('["*"]', f"[{names}, demo]")

@@ -121,6 +121,11 @@ def test_the_version_is_the_flags_then_the_files_then_the_configs():
     ] == [True, False, True]
 
 
+def test_a_config_with_another_version_is_warned_of():
+    for guess, expected in (("1.33", ["cluster-disagrees"]), ("1.34", [])):
+        assert codes(dump(*capture()), config={"kubeVersion": guess}) == expected
+
+
 def test_its_objects_are_never_printed_or_changed():
     knatives = k8s("v1", "ConfigMap", "config-deployment", "knative-serving", data={"a": "b"})
     config = {"sidecars": {"queue-proxy": {"resources": sizes("25m")}}}

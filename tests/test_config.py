@@ -181,3 +181,63 @@ def test_an_error_names_the_file(tmp_path):
     write(tmp_path, {"good.yaml": MESH, "bad.yaml": "\neviction: 1\n"})
     done = cli("-c", "good.yaml", "-c", "bad.yaml", stdin=dump(workload()), cwd=tmp_path)
     assert refusal(done).startswith("error: bad-config: bad.yaml:2: eviction")
+
+
+@pytest.mark.parametrize(
+    "match",
+    [
+        "namespace:",
+        "kind: []",
+        "labels:",
+        "labels: {}",
+        "labels: {name: }",
+        "{name: app, namespace: null}",
+    ],
+)
+def test_a_blank_condition_matches_nothing_and_is_warned_of(match):
+    config = f"overrides:\n- eviction: {{mode: always}}\n  match:\n    {match}\n"
+    result = Filtered(workload(), config=config)
+    assert (result.unchanged, result.codes, result.findings[0].line) == (True, ["dead-config"], 4)
+
+
+@pytest.mark.parametrize(
+    ("entry", "is_dead"),
+    [
+        *(
+            (entry, True)
+            for entry in ("a,b", "a b", "Shop", "team-.*", "{a,b}", "", "shop-", "a_b")
+        ),
+        *((entry, False) for entry in ("shop", "team-*", "*", "env-[0-9]?", "[!x]*")),
+    ],
+)
+def test_a_namespaces_entry_that_can_never_match(entry, is_dead):
+    config = {"sidecars": {"istio-proxy": {"namespaces": [entry]}}}
+    assert Filtered(config=config).codes == ["dead-config"] * is_dead
+    assert Filtered(config=config | {"ignore": ["dead-config"]}).codes == []
+
+
+def test_an_unquoted_star_gets_a_hint():
+    with pytest.raises(Error, match=r"config:4: .* in quotes"):
+        render("", "sidecars:\n  istio-proxy:\n    namespaces:\n    - *\n")
+
+
+@pytest.mark.parametrize("memory", ["512m", 512, "0.5"])
+def test_memory_that_no_process_can_start_in(memory):
+    with pytest.raises(Error, match="no process can start"):
+        render("", {"sidecars": {"istio-proxy": {"resources": {"limits": {"memory": memory}}}}})
+
+
+@pytest.mark.parametrize(
+    ("glob", "matches"),
+    [
+        ("*-web", True),
+        ("*op-w*", True),
+        ("s?op-[vw]eb", True),
+        ("[]s]hop-web", True),
+        ("*-we", False),
+        ("shop", False),
+    ],
+)
+def test_globs_of_every_shape(glob, matches):
+    config = {"overrides": [{"match": {"name": glob}, "eviction": {"mode": "always"}}]}
+    assert Filtered(workload(name="shop-web"), config=config).unchanged != matches

@@ -1,8 +1,6 @@
 """Layers merged into one config, and overrides merged into an object's settings."""
 
-import warnings
 from collections.abc import Sequence
-from functools import cache, reduce
 from typing import Any
 
 import msgspec
@@ -35,7 +33,15 @@ class Config:
         if kube_version and not given:
             message = f"`{kube_version}` is not a Kubernetes version"
             raise Error("bad-config", message, VERSION_REMEDY)
-        self.version = given or cluster_version or parse_version(parsed.kube_version or "")
+        guessed = parse_version(parsed.kube_version or "")
+        self.version = given or cluster_version or guessed
+        self._warnings = list(merged.warnings)
+        if guessed and cluster_version and guessed != cluster_version and not given:
+            major, minor = cluster_version
+            message = f"kubeVersion is {parsed.kube_version}, but the cluster has {major}.{minor}"
+            self._warnings.append(
+                Finding.at(Location(file=merged.name), "cluster-disagrees", message)
+            )
         self.kinds = with_workloads(KINDS, parsed.workloads)
         self._matcher = Matcher(override.match for override in parsed.overrides)
         self._settings: dict[tuple[int, ...], Settings] = {}
@@ -58,7 +64,7 @@ class Config:
     def warnings(self) -> list[Finding]:
         """About the config itself."""
         ignored = self.settings().ignore
-        return [finding for finding in self._merged.warnings if finding.code not in ignored]
+        return [finding for finding in self._warnings if finding.code not in ignored]
 
     def idle_overrides(self) -> tuple[Location, ...]:
         """The overrides that have matched nothing so far."""
@@ -100,13 +106,16 @@ def _merged_layer(layers: Sequence[Layer]) -> Layer:
 
 
 def _merge(layers: list[dict[str, Any]]) -> dict[str, Any]:
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # jsonmerge's
-        return reduce(lambda base, head: _merger().merge(base, head), layers)
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        appended = {key: merged.get(key, []) + layer[key] for key in _APPENDED if key in layer}
+        merged = _overlaid(merged, layer) | appended
+    return merged
 
 
-@cache
-def _merger() -> Any:
-    from jsonmerge import Merger  # takes longer to import than a chart takes to filter
-
-    strategies = {key: {"mergeStrategy": "append"} for key in _APPENDED}
-    return Merger({"properties": strategies | {"metadata": {"mergeStrategy": "overwrite"}}})
+def _overlaid(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    merged = under | over
+    for key in under.keys() & over.keys():
+        if isinstance(under[key], dict) and isinstance(over[key], dict):
+            merged[key] = _overlaid(under[key], over[key])
+    return merged

@@ -53,8 +53,10 @@ def _totals(explained: Explanation) -> Section:
     for resource, name in RESOURCE_NAMES.items():
         totals = before.requests[resource], after.requests[resource]
         sidecars = before.sidecars[resource], after.sidecars[resource]
-        rows.append([f"{name} requested", *_change(resource, *totals)])
-        rows.append(["  by sidecars", *_change(resource, *sidecars)])
+        millis = [milli for old, new in (totals, sidecars) for milli in (old, new, abs(new - old))]
+        cells = amounts(resource, millis)
+        rows.append([f"{name} requested", *cells[:2], _change(cells[2], *totals)])
+        rows.append(["  by sidecars", *cells[3:5], _change(cells[5], *sidecars)])
         rows.append(["  sidecars' share", *map(percent, sidecars, totals), ""])
     freed = f"{explained.unpinned} no longer" if explained.unpinned else ""
     rows.append(["pods that pin a node", str(before.pinning), str(after.pinning), freed])
@@ -69,9 +71,8 @@ def _totals(explained: Explanation) -> Section:
     return Section(title, ("", "before", "after", "change"), range(1, 3), rows, notes)
 
 
-def _change(resource: str, old: int, new: int) -> list[str]:
-    before, after, difference = amounts(resource, [old, new, abs(new - old)])
-    return [before, after, "" if old == new else f"{difference} {'saved' if new < old else 'more'}"]
+def _change(difference: str, old: int, new: int) -> str:
+    return "" if old == new else f"{difference} {'saved' if new < old else 'more'}"
 
 
 def _apps(explained: Explanation) -> Section | None:
@@ -85,7 +86,11 @@ def _apps(explained: Explanation) -> Section | None:
         rows.append([name, cpu, memory, *map(str, counts)])
     headings = ("app", "CPU saved", "memory saved", "pods", "released", "still pinning")
     notes = _more(len(apps), "app")
-    return Section("Apps, by what they save", headings, range(1, 6), rows, notes) if rows else None
+    return (
+        Section("Apps, by what they save", headings, range(1, 6), rows, notes)
+        if len(apps) > 1
+        else None
+    )
 
 
 def _pins(explained: Explanation) -> Section | None:
