@@ -99,6 +99,11 @@ def test_named_files_that_are_no_manifests_pass(tmp_path):
     assert all(f"{name}: no app uses it" in done.stderr for name in NO_MANIFESTS)
 
 
+def test_a_blank_file_alone_is_no_pass(tmp_path):
+    checked = Checked(write(tmp_path, {"rendered.yaml": "\n"}), "rendered.yaml")
+    assert [finding["code"] for finding in checked.findings] == ["empty-input"]
+
+
 def test_a_named_manifest_may_have_any_name_or_be_a_pipe(tmp_path):
     write(tmp_path, {".rendered.txt": misplaced()})
     assert Checked(tmp_path, ".rendered.txt").changed("file") == [(".rendered.txt",)]

@@ -121,13 +121,14 @@ def _as_parameters(source_type: str, fields: dict[str, Any], declared: Declared)
     given = {name: value for name, value in kebab.items() if name in known}
     for entry in _mappings(kebab.get("parameters")):
         name = "set-string" if entry.get("forceString") == "true" else "set"
-        given.setdefault(name, {})[entry.get("name")] = entry.get("value") or ""
+        given.setdefault(name, {})[str(entry.get("name"))] = entry.get("value") or ""
     for entry in _mappings(kebab.get("file-parameters")):
-        given.setdefault("set-file", {})[entry.get("name")] = _own(entry.get("path"), declared)
+        given.setdefault("set-file", {})[str(entry.get("name"))] = _own(entry.get("path"), declared)
     if isinstance(given.get("value-files"), list):
         given["value-files"] = [_own(path, declared) for path in given["value-files"]]
     if "replicas" in given:
-        given["replicas"] = {r.get("name"): r.get("count") for r in _mappings(given["replicas"])}
+        counts = _mappings(given["replicas"])
+        given["replicas"] = {str(each.get("name")): each.get("count") for each in counts}
     for field, name in (("valuesObject", "values"), ("patches", "patches")):
         if fields.get(field):
             given[name] = json.dumps(fields[field], default=_number, ensure_ascii=False)

@@ -32,7 +32,7 @@ class Dependency(Struct, frozen=True):
     @property
     def path(self) -> str | None:
         """Where it lies from the chart, if it is not published."""
-        is_local = self.repository.startswith("file://")
+        is_local = self.repository.startswith("file://") and "\0" not in self.repository
         return self.repository.removeprefix("file://") if is_local else None
 
 
@@ -60,10 +60,14 @@ def subchart(chart: Path, name: str) -> Path | None:
     return next((folder for folder in folders if field_of(folder, "name") == name), None)
 
 
-def local_dependencies(chart: Path) -> list[Path]:
-    with suppress(Error):
-        return [real(chart / each.path) for each in dependencies(chart) if each.path is not None]
-    return []
+def with_local_dependencies(chart: Path) -> set[Path]:
+    """It, and the charts that it needs from other folders, however indirectly."""
+    folders = [chart]
+    for folder in folders:
+        with suppress(Error):  # rendering will report it
+            paths = {real(folder / each.path) for each in dependencies(folder) if each.path}
+            folders += paths.difference(folders)
+    return set(folders)
 
 
 def lacks_a_dependency(failure: Error) -> bool:

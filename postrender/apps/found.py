@@ -3,14 +3,13 @@
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from postrender.apps.charts import CHART
 from postrender.apps.kustomizations import Use, kustomization_in
 from postrender.apps.manifests import is_own
 from postrender.apps.model import App, Directory, Helm
 from postrender.apps.paths import shown
-from postrender.messages import Error, Finding, Location
+from postrender.messages import Location
 
 
 class Found(Struct, frozen=True):
@@ -47,16 +46,3 @@ class Found(Struct, frozen=True):
         """Where its kustomization runs postrender. The build leaves them out: they are configs."""
         files = (use.path for use in reversed(self.uses) if use.path and use.role == "plugin")
         return list(filter(is_own, dict.fromkeys(files)))
-
-    def is_made_of(self, path: Path) -> bool:
-        return not self.parts.isdisjoint((path, *path.parents))
-
-
-def failure(error: Error, app_at: Location) -> Finding:
-    """An app's error, at a file that can be opened. A setting's error names a path as written."""
-    at, message = error.at, error.message
-    if not (at.file and Path(at.file).is_file()) or error.code == "bad-parameter":
-        message = f"{at.file}: {message}" if at.file else message
-        at = replace(at, file=app_at.file, line=app_at.line)
-    at = replace(at, app=app_at.app, application=app_at.application)
-    return Finding.at(at, error.code, message, error.remedy)

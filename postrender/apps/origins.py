@@ -1,5 +1,6 @@
 """From a place in a rendered stream to the file and the line that a reviewer can open."""
 
+import os
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -28,6 +29,7 @@ class Origins:
         self._rendered = rendered
         self._written = cache(self._read_written)
         self._built = cache(self._read_built)
+        self._template = cache(self._read_template)
 
     def attribute(self, at: Location) -> Location:
         file, line = at.file, at.line
@@ -38,12 +40,15 @@ class Origins:
         return replace(at, file=file, line=line, app=self._at.app, application=self._at.application)
 
     def _in_chart(self, at: Location) -> tuple[str, int] | None:
-        path = _template(self._found.app.folder, (at.template or "").split("/")[1:])
-        if path is None:
+        template = self._template(at.template or "")
+        if template is None:
             return None
         kind = at.resource.kind if at.resource else ""
-        text = read_leniently(path, shown(path)).text
-        return shown(path), line_in_template(text, kind, at.field or "")
+        return template.file or "", line_in_template(template.text, kind, at.field or "")
+
+    def _read_template(self, name: str) -> Source | None:
+        path = _template(self._found.app.folder, name.split("/")[1:])
+        return None if path is None else read_leniently(path, shown(path))
 
     def _in_kustomization(self, at: Location) -> tuple[str, int] | None:
         """The resource or the patch that has most of the field. A resource wins a tie."""
@@ -78,7 +83,9 @@ class Origins:
 
     def _read_written(self, role: str, kind: str) -> list[Object]:
         paths = dict.fromkeys(use.path for use in self._found.uses if use.role == role)
-        sources = (read_leniently(path, shown(path)) for path in paths if path and path.is_file())
+        sources = (
+            read_leniently(path, shown(path)) for path in paths if path and os.path.isfile(path)
+        )
         return [found for source in sources for found in objects_of_kind(source, kind)]
 
     def _read_built(self, kind: str) -> dict[tuple[str | None, str], Object]:

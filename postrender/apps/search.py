@@ -1,6 +1,7 @@
 """From the paths that a user gives to their apps."""
 
 import os
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from tempfile import gettempdir
@@ -12,8 +13,9 @@ from postrender.apps.charts import CHART
 from postrender.apps.found import Found
 from postrender.apps.kustomizations import kustomization_in
 from postrender.apps.manifests import read_manifests
+from postrender.apps.parts import Users, plain_app
 from postrender.apps.paths import real, shown
-from postrender.apps.survey import Survey, plain_app
+from postrender.apps.survey import Survey
 from postrender.apps.walking import git_root
 from postrender.messages import Error, Finding, Location
 
@@ -40,7 +42,7 @@ class Search:
         folders = {_whole_chart(real(path)) for path in paths if os.path.isdir(path)}
         selection = Selection([], [], [])
         for folder in sorted(folders):
-            if folders.isdisjoint(folder.parents) or not self._is_covered(folder, folders):
+            if not self._is_covered(folder, folders):
                 self._add_folder(folder, selection)
         named = [Path(real(Path(p).parent), Path(p).name) for p in paths if not os.path.isdir(p)]
         self._add_files(named, selection)
@@ -67,24 +69,25 @@ class Search:
             selection.errors.append(Finding.at(at, "no-app", message))
 
     def _add_files(self, files: list[Path], selection: Selection) -> None:
-        selected = {part for found in selection.apps for part in found.parts}
-        loose: dict[Path, list[Path]] = {}
+        """Of a folder's plain manifests, only those that are named are taken."""
+        selected = Users(selection.apps)
+        plain: dict[Path, list[Path]] = defaultdict(list)
         for file in sorted(set(files)):
-            if real(file) in selected or real(file) in self._leaving_out:
+            if selected.of(file) or real(file) in self._leaving_out:
                 continue
             top = tree_of(file.parent)
             survey = self.survey(top) if top else None
-            users = [each for each in survey.apps if each.is_made_of(real(file))] if survey else []
-            rendered = [each for each in users if each.declared or not each.files]
+            users = survey.users.of(file) if survey else []
             failed = [each for each in survey.errors if each.file == shown(file)] if survey else []
-            selection.apps.extend(rendered)
+            whole = [each for each in users if each.declared or not each.files]
+            selection.apps.extend(whole)
             selection.errors.extend(failed)
-            is_free = not survey or not (real(file) in survey.taken or survey.is_in_a_chart(file))
-            if len(rendered) < len(users) or (is_free and not users and _holds_manifests(file)):
-                loose.setdefault(file.parent, []).append(file)
+            is_free = survey is None or survey.is_free(file)
+            if len(whole) < len(users) or (is_free and _holds_manifests(file)):
+                plain[file.parent].append(file)
             elif not (users or failed):
                 selection.passed_over.append(shown(file))
-        selection.apps.extend(plain_app(folder, own) for folder, own in loose.items())
+        selection.apps.extend(plain_app(folder, own) for folder, own in plain.items())
 
 
 def tree_of(folder: Path) -> Path | None:

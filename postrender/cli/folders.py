@@ -7,11 +7,12 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from postrender.apps.failures import attempt
 from postrender.apps.found import Found
 from postrender.apps.paths import shown
 from postrender.apps.search import Search
 from postrender.cli.many import is_pipe
-from postrender.cli.one_app import Runner, attempt, killed
+from postrender.cli.one_app import Runner, killed
 from postrender.cli.options import Options
 from postrender.cli.output import say
 from postrender.cli.pool import on_all_cores
@@ -20,6 +21,7 @@ from postrender.config import Layer, load
 from postrender.engine import Observer, Result
 from postrender.kube.cluster_file import ClusterFile
 from postrender.messages import Error, Finding, printable
+from postrender.yamltext import Source
 
 Watching = TypeVar("Watching", bound=Observer)
 
@@ -52,7 +54,9 @@ class Folders:
 
     def run(self, observer: Callable[[], Watching]) -> tuple[Result, list[Watching]]:
         def run_one(found: Found) -> tuple[Result, Watching] | Finding:
-            outcome = attempt(found, lambda: self.runner.run(found, observer))
+            outcome = attempt(
+                found.declared or found.location, lambda: self.runner.run(found, observer)
+            )
             if isinstance(outcome, Finding):
                 return outcome
             result, watching = outcome
@@ -74,9 +78,17 @@ class Folders:
             changes=tuple(change for result in results for change in result.changes),
             findings=tuple(findings),
             notes=tuple(note for result in results for note in result.notes),
+            files=self._blank_input(),
             errors=tuple(sorted(dict.fromkeys(errors), key=lambda error: Path(error.app or ""))),
         )
         return merged, observers
+
+    def _blank_input(self) -> tuple[Source, ...]:
+        """Only blank files were named, as a failed render leaves one. `check` must see that."""
+        names = self.selection.passed_over
+        is_all = len(names) == len(self.paths)
+        is_blank = is_all and all(os.path.isfile(n) and os.path.getsize(n) < 3 for n in names)
+        return tuple(Source("", name) for name in names if is_blank)
 
     def _version_for_charts(self, options: Options) -> str | None:
         version = self._config.version

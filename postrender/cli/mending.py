@@ -9,13 +9,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from postrender import files
-from postrender.apps.found import Found, failure
+from postrender.apps.failures import attempt, failure
+from postrender.apps.found import Found
 from postrender.apps.model import Helm
 from postrender.apps.origins import Origins
+from postrender.apps.parts import Users
 from postrender.apps.paths import real, shown
 from postrender.apps.search import tree_of
 from postrender.cli.folders import Folders
-from postrender.cli.one_app import attempt
 from postrender.cli.pool import on_all_cores, with_progress
 from postrender.engine import Observer, Result, rewrite
 from postrender.messages import Change, Error, Finding
@@ -43,7 +44,6 @@ class Mender:
         self._folders = folders
         self._runner = folders.runner
         self._given: set[Path] = set()
-        self._users: dict[Path, dict[object, Found]] = defaultdict(dict)
         apps, trees = list(folders.selection.apps), set()
         for path in folders.paths:
             is_folder = os.path.isdir(path)
@@ -53,9 +53,7 @@ class Mender:
             trees.add(tree_of(folder))
         for tree in filter(None, trees):
             apps += folders.search.survey(tree).apps
-        for found in apps:
-            for part in found.parts:
-                self._users[part][found.key] = found
+        self._users = Users(apps)
 
     def mend(self) -> None:
         """One mended file may clear the way for another, and a second run must find nothing."""
@@ -86,7 +84,7 @@ class Mender:
 
     def _proposals(self, found: Found) -> list[Mend]:
         """A failure is left for the check that follows to report."""
-        outcome = attempt(found, lambda: self._rewritten(found))
+        outcome = attempt(found.location, lambda: self._rewritten(found))
         return [] if isinstance(outcome, Finding) else outcome
 
     def _rewritten(self, found: Found) -> list[Mend]:
@@ -122,7 +120,7 @@ class Mender:
             return False  # another app has had its turn at it
         if path not in self._given:
             self.refusals[path] = "it is outside the paths given, hidden or ignored"
-        elif any(isinstance(user.app.settings, Helm) for user in self._users_of([mend])):
+        elif any(isinstance(user.app.settings, Helm) for user in self._users.of(path)):
             self.refusals[path] = "it is a part of a chart"
         elif path.stat().st_nlink > 1:
             self.refusals[path] = "replacing it would part it from its other hard links"
@@ -145,7 +143,7 @@ class Mender:
     def _objection(
         self, found: Found, mends: list[Mend], before: dict[object, object]
     ) -> str | None:
-        for user in self._users_of(mends):
+        for user in self._users.of(*(mend.path for mend in mends)):
             if user.key == found.key and found.files:
                 continue  # these very files are what it filters to
             if user.key not in before:
@@ -159,19 +157,12 @@ class Mender:
                 return f"the app {at.application or at.app} would then filter to other objects"
         return None
 
-    def _users_of(self, mends: list[Mend]) -> list[Found]:
-        users: dict[object, Found] = {}
-        for mend in mends:
-            for part in (mend.path, *mend.path.parents):
-                users |= self._users.get(part, {})
-        return list(users.values())
-
     def _filtered(self, found: Found, mends: list[Mend]) -> list[object] | Finding:
         def objects() -> list[object]:
             result, _ = self._runner.run(found, Observer, {mend.path: mend.new for mend in mends})
             return [document.root for document in documents_in(Source(result.text))]
 
-        return attempt(found, objects)
+        return attempt(found.location, objects)
 
     def _write(self, found: Found, mend: Mend) -> None:
         if not _still_holds(mend.path, mend.old):

@@ -1,7 +1,5 @@
 """The engine's inputs for one app of a folder, and a run that can fail only that app."""
 
-import os
-import traceback
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -10,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from postrender.apps import directory
-from postrender.apps.found import Found, failure
+from postrender.apps.failures import failure
+from postrender.apps.found import Found
 from postrender.apps.manifests import is_own_text
 from postrender.apps.model import Directory
 from postrender.apps.origins import Origins
@@ -22,7 +21,6 @@ from postrender.kube.objects import objects_in
 from postrender.messages import Error, Finding
 from postrender.yamltext import Source, documents_in
 
-Done = TypeVar("Done")
 Watching = TypeVar("Watching", bound=Observer)
 
 
@@ -82,24 +80,6 @@ class Runner(Struct, frozen=True):
             else shared.cluster_file,
             namespace=app.destination.namespace or shared.namespace,
         )
-
-
-def attempt(found: Found, work: Callable[[], Done]) -> Done | Finding:
-    """What the work gives, or why it failed."""
-    try:
-        return work()
-    except Error as raised:
-        error = raised
-    except OSError as failed:
-        error = Error("io", f"can't read or copy {failed.filename or 'it'}: {failed.strerror}")
-    except MemoryError:
-        error = Error("past-limit", "there is not enough memory for this app")
-    except Exception as bug:
-        # The text of an exception could quote a Secret, so only its type and its place are shown.
-        frame = traceback.extract_tb(bug.__traceback__)[-1]
-        place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
-        error = Error("internal", f"{type(bug).__name__} at {place}")
-    return failure(error, found.declared or found.location)
 
 
 def killed(found: Found) -> Finding:

@@ -4,11 +4,16 @@ import http.server
 import json
 
 import pytest
+from msgspec import to_builtins
 from trees import MISPLACED_LINE, Checked, application, chart, misplaced, with_renderers
 
+from postrender.apps.parameters import read_parameters
+from postrender.apps.survey import Survey
+
 from programs import servers
+from programs.argocd_sources import SOURCES, as_parameters, write_apps
 from programs.finding import commit_all
-from support import EXAMPLES, cli, dump, k8s, write
+from support import EXAMPLES, cli, dump, k8s, load, write
 
 SLIP = {"requests": {"memory": "1GB"}}
 PATCH = """\
@@ -56,6 +61,13 @@ def test_a_base_a_patch_and_a_component_are_no_apps(tmp_path):
     assert pods(tmp_path, ".") == [("dev", "base/web.yaml"), ("prod", "base/web.yaml")]
     assert pods(tmp_path, "base") == [("base", "base/web.yaml")]
     assert check(tmp_path, "prod/patches").errors[0]["code"] == "no-app"
+
+
+def test_a_linked_kustomization_hides_no_other(tmp_path):
+    write(tmp_path, {"a/web.yaml": misplaced(), "b/web.yaml": misplaced()})
+    write(tmp_path, {"b/kustomization.yaml": "resources: [web.yaml]\n"})
+    (tmp_path / "a/kustomization.yaml").symlink_to("../b/kustomization.yaml")
+    assert check(tmp_path).changed("app", "file") == [("a", "a/web.yaml"), ("b", "b/web.yaml")]
 
 
 def test_an_entry_points_at_the_file_that_has_the_field(tmp_path):
@@ -115,6 +127,29 @@ def test_subcharts_are_rendered_with_their_chart_and_are_no_apps(tmp_path):
         ("shop", "Deployment eu", "backend/templates/web.yaml", MISPLACED_LINE),
         ("shop", "Deployment cache", "shop/charts/vendored/templates/web.yaml", MISPLACED_LINE),
     ]
+
+
+def test_a_chart_is_an_app_if_the_one_that_needs_it_is_not_rendered(tmp_path):
+    needs = [{"name": "chart", "version": "1.0.0", "repository": "file://../web"}]
+    files = {
+        **chart("mixed", dependencies=needs),
+        "mixed/kustomization.yaml": "resources: [api.yaml]\n",
+        "mixed/api.yaml": misplaced("api"),
+        **chart("web"),
+    }
+    assert check(write(tmp_path, files)).apps == ["mixed", "web"]
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_an_applications_fields_give_the_settings_of_its_parameters(tmp_path, name):
+    """Those are compared with Argo CD's own rendering."""
+    source = SOURCES[name]
+    write(write_apps(tmp_path), {"argo/app.yaml": application("shop", **source)})
+    [found] = [each for each in Survey(tmp_path, ()).apps if each.declared]
+    _, expected = read_parameters(as_parameters(source), tmp_path / source["path"])
+    fields = [to_builtins(each) for each in (found.app.settings, expected)]
+    first, second = (each | {"patches": load(each.get("patches", ""))} for each in fields)
+    assert first == second
 
 
 def test_an_application_renders_with_its_own_settings(tmp_path):
@@ -216,12 +251,18 @@ def test_broken_apps_are_errors_and_the_others_are_reported(tmp_path):
         "d/kustomization.yaml": "resources: [../c]\n",
         "e/kustomization.yaml": "patches: [{path: patch.yaml}\n",
         "e/patch.yaml": misplaced(),
+        "e/other/web.yaml": misplaced(),
         "f/kustomization.yaml": dump(k8s("kustomize.toolkit.fluxcd.io/v1", "Kustomization")),
         "f/web.yaml": misplaced(),
+        "g/kustomization.yaml": {"resources": ["x" * 5000, "\0"]},
+        "h/web.yaml": dump(
+            application("h", "a", helm={"parameters": [{"name": ["x"]}]}), application("i", "a")
+        ),
     }
     checked = check(write(tmp_path, files))
     assert checked.done.returncode == 2
-    assert [error["app"] for error in checked.errors] == ["a", "b", "c", "e"]
-    assert "no such flavour" in checked.errors[0]["message"]
+    assert [error["app"] for error in checked.errors] == ["a", "a", "b", "c", "e", "g"]
+    assert "internal" not in checked.done.stdout
+    assert "no such flavour" in checked.errors[1]["message"]
     assert all((tmp_path / error["file"]).is_file() for error in checked.errors)
-    assert checked.apps == ["f"]
+    assert checked.apps == ["e/other", "f"]

@@ -1,0 +1,41 @@
+"""Whatever goes wrong with one app becomes an entry of the report, and stops no other."""
+
+import os
+from collections.abc import Callable
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from postrender.messages import Error, Finding, Location
+
+Done = TypeVar("Done")
+
+
+def attempt(app_at: Location, work: Callable[[], Done]) -> Done | Finding:
+    """What the work gives, or why it failed."""
+    try:
+        return work()
+    except Error as raised:
+        error = raised
+    except OSError as failed:
+        error = Error("io", f"can't read or copy {failed.filename or 'it'}: {failed.strerror}")
+    except MemoryError:
+        error = Error("past-limit", "there is not enough memory for this app")
+    except Exception as bug:
+        from traceback import extract_tb
+
+        # The text of an exception could quote a Secret, so only its type and its place are shown.
+        frame = extract_tb(bug.__traceback__)[-1]
+        place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
+        error = Error("internal", f"{type(bug).__name__} at {place}")
+    return failure(error, app_at)
+
+
+def failure(error: Error, app_at: Location) -> Finding:
+    """At a file that can be opened. The error of a setting names a path as that is written."""
+    at, message = error.at, error.message
+    if not (at.file and os.path.isfile(at.file)) or error.code == "bad-parameter":
+        message = f"{at.file}: {message}" if at.file else message
+        at = replace(at, file=app_at.file, line=app_at.line)
+    at = replace(at, app=app_at.app, application=app_at.application)
+    return Finding.at(at, error.code, message, error.remedy)
