@@ -117,8 +117,10 @@ def _changes(before: dict[str, int], after: dict[str, int]) -> str:
     changes = []
     for resource in COMPUTE:
         old, new = before[resource], after[resource]
-        difference = f"{amount(resource, abs(old - new))} {'saved' if new <= old else 'added'}"
-        changes.append(
-            f"{resource} {amount(resource, old)} to {amount(resource, new)}, {difference}"
+        shown = (
+            from_milli(milli) if resource == "cpu" else amount(resource, milli)
+            for milli in (old, new, abs(old - new))
         )
+        verb = "saved" if new <= old else "added"
+        changes.append("{} {} to {}, {} {}".format(resource, *shown, verb))
     return "; ".join(changes)
