@@ -29,7 +29,8 @@ _ISTIOD_LABELS = scalars("app", REVISION, "app.kubernetes.io/version")
 _NODE_POOL_LABEL = "karpenter.sh/nodepool"
 # Also within one argument, as under `sh -c`.
 _AUTOSCALER_FLAG = re.compile(
-    r"(?<!\S)--skip-nodes-with-(?:local-storage|system-pods|custom-controller-pods)(?:=[\w$()]*)?"
+    r"(?<!\S)--skip-nodes-with-(?:local-storage|system-pods|custom-controller-pods)"
+    r"(?![\w-])(?:=[\w$()]*)?"
 )
 
 

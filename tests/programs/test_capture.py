@@ -201,6 +201,21 @@ def test_the_shipped_role_lacks_only_the_names_of_revisions(cluster, client, tex
     assert captured_under(cluster, client, "with-blue", rules)[1] == text
 
 
+def test_the_shipped_role_grants_no_more_than_is_read(text):
+    def plural(kind):
+        name, _, group = kind.lower().partition(".")
+        return group, f"{name}s"
+
+    granted = {
+        (group, resource): (rule["verbs"], "resourceNames" in rule)
+        for rule in ROLE["rules"]
+        for group in rule["apiGroups"]
+        for resource in rule["resources"]
+    }
+    listed = {plural(kind): (["list"], False) for kind in load(text)[0]["captured"]}
+    assert granted == listed | {("", "configmaps"): (["get"], True)}
+
+
 def test_under_the_view_role_the_rest_is_unknown_and_not_absent(cluster, client, text):
     # No controller runs to gather the role's rules.
     parts = cluster.json("get", "clusterroles", "-l", f"{RBAC}/aggregate-to-view=true")["items"]
