@@ -24,11 +24,11 @@ from postrender.capture.shapes import (
     scalars,
 )
 from postrender.capture.text import yaml_text
+from postrender.injectors.istio.names import DEFAULT_REVISION, REVISION
 from postrender.injectors.knative import CONFIG_KEYS, LEGACY_CONFIG_KEYS
 from postrender.rules.stamps import STAMPED
 from postrender.yamltext import Document
 
-REVISION = "istio.io/rev"
 NATIVE_SWITCH = "ENABLE_NATIVE_SIDECARS"
 _ISTIO_WEBHOOK = "sidecar-injector.istio.io"
 
@@ -120,7 +120,7 @@ def wanted(webhooks: Sequence[Data], deployments: Sequence[Data]) -> dict[str, d
     """The shape of the data of each ConfigMap to ask for, by namespace and name."""
     maps: dict[str, dict[str, Shape]] = defaultdict(dict)
     for namespace, revision in _revisions(webhooks, deployments):
-        suffix = "" if revision == "default" else f"-{revision}"
+        suffix = "" if revision == DEFAULT_REVISION else f"-{revision}"
         maps[namespace] |= {stem + suffix: shape for stem, shape in _ISTIO.items()}
     for product in _PRODUCTS:
         entries = [entry for found in webhooks for entry in entries_of(found, product.webhook)]
@@ -153,7 +153,7 @@ def is_istiod(deployment: Data) -> bool:
 
 
 def _revision(found: Data) -> str:
-    return field(found, "metadata", "labels", REVISION) or "default"
+    return field(found, "metadata", "labels", REVISION) or DEFAULT_REVISION
 
 
 def _home(entry: Data, usual: str) -> str:
