@@ -105,3 +105,25 @@ def test_an_hpa_needs_a_request_in_every_container_that_it_counts(source, target
     assert (
         Filtered(pod, hpa, config=config(resources=no_cpu)).codes == ["hpa-missing-request"] * warns
     )
+
+
+def test_tortoise_is_left_alone_where_injection_is_only_wished():
+    pod = workload(annotations={"sidecar.istio.io/proxyCPU": "10m"})
+    done = Filtered(
+        pod, tortoise(APP_POLICY), config=config("exclude-sidecars", native=False, namespaces=[])
+    )
+    assert (done.objects[1], done.codes[0]) == (tortoise(APP_POLICY), "tortoise-not-excluded")
+
+
+@pytest.mark.parametrize(
+    ("metadata", "overrides"),
+    [
+        ({"annotations": {"postrender/skip": "autoscalers"}}, []),
+        ({}, [{"match": {"kind": "VerticalPodAutoscaler"}, "skip": True}]),
+    ],
+)
+def test_an_autoscaler_can_be_skipped(metadata, overrides):
+    settings = config("exclude-sidecars") | {"overrides": overrides}
+    assert Filtered(vpa(metadata=metadata), workload(), config=settings).objects[0] == vpa(
+        metadata=metadata
+    )

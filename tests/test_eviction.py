@@ -73,3 +73,32 @@ def test_a_written_out_gateway_lists_the_proxys_volumes_only():
     volumes = [*DATA, {"name": "istio-data", "emptyDir": {}}]
     done = Filtered(workload(containers=[container("istio-proxy")], volumes=volumes))
     assert done.annotations == {VOLUME_LIST: "istio-data"}
+
+
+def test_protect_keeps_the_owners_word_to_karpenter():
+    own = {"karpenter.sh/do-not-disrupt": "30m"}
+    done = Filtered(workload(annotations=own), config={"eviction": {"mode": "protect"}})
+    assert done.annotations == own | {SAFE_TO_EVICT: "false"}
+
+
+def test_pod_mode_passes_over_kube_system():
+    pod = workload(namespace="kube-system", volumes=DATA)
+    assert Filtered(pod, config={"eviction": {"mode": "pod", "volumes": ["data"]}}).unchanged
+
+
+def test_only_an_unseen_volume_is_listed_though_the_pod_lacks_it():
+    config = {"eviction": {"volumes": ["tmp"], "unseenVolumes": ["agent-logs"]}}
+    assert Filtered(workload(), config=config).annotations == {VOLUME_LIST: "agent-logs"}
+
+
+@pytest.mark.parametrize(
+    ("config", "codes"),
+    [
+        ({"eviction": {"volumes": ["*"]}}, ["all-volumes-lost"]),
+        ({"eviction": {"volumes": ["d*"]}}, []),
+        ({"overrides": [{"match": {"name": "app"}, "eviction": {"volumes": ["*"]}}]}, []),
+    ],
+)
+def test_giving_up_every_apps_volumes_is_said_once(config, codes):
+    pods = workload(volumes=DATA), workload(name="other", volumes=DATA)
+    assert Filtered(*pods, config=config).codes == codes

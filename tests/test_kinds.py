@@ -46,11 +46,7 @@ def test_a_stamp_goes_to_each_pod_and_nowhere_else(manifest):
     assert stamped == list(mappings_with("example.com/reaches", result))
 
 
-@pytest.mark.parametrize(
-    "manifest",
-    [m for m in MANIFESTS if not m["apiVersion"].startswith("monitoring.coreos.com/")],
-    ids=lambda m: m["kind"],
-)
+@each_manifest
 def test_a_misplaced_block_goes_to_each_main_container(manifest):
     slipped, repaired = copy.deepcopy(manifest), copy.deepcopy(manifest)
     for pod in mappings_with("containers", slipped):

@@ -236,3 +236,8 @@ def test_null_removes_vaults_default():
     settings = config("vault-agent", {"limits": {"cpu": None}})
     done = Filtered(workload(annotations={switch: on}), config=settings)
     assert done.annotations["vault.hashicorp.com/agent-limits-cpu"] == ""
+
+
+def test_a_request_may_equal_its_limit():
+    done = Filtered(workload(annotations=istio("1")), config=MESH)
+    assert (done.annotations.items() >= istio("1", None, "1").items(), done.codes) == (True, [])

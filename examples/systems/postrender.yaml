@@ -18,6 +18,7 @@ sidecars:
   consul-dataplane: {resources: *small}
   daprd: {resources: *small}
   vault-agent: {resources: *small}
+  gke-gcsfuse-sidecar: {resources: *small}
 autoscalers:
   vpa: exclude-sidecars
   tortoise: exclude-sidecars

@@ -1,5 +1,6 @@
 """Injectors that are a row of facts. A partial set of their size annotations falls back per key."""
 
+from postrender.injectors import linkerd
 from postrender.injectors.model import Added
 from postrender.injectors.switched import SwitchedInjector, When
 from postrender.kube.requirements import by_slot, defaults
@@ -11,6 +12,7 @@ _USUAL = {
     "cpu_limit": "cpu-limit",
     "memory_limit": "memory-limit",
 }
+_STORAGE = {"storage": "ephemeral-storage-request", "storage_limit": "ephemeral-storage-limit"}
 
 LINKERD = SwitchedInjector(
     name="linkerd-proxy",
@@ -19,12 +21,7 @@ LINKERD = SwitchedInjector(
     switch="linkerd.io/inject",
     on=("enabled", "ingress"),
     ignores_case=False,
-    annotations=by_slot(
-        "config.linkerd.io/proxy-",
-        **_USUAL,
-        storage="ephemeral-storage-request",
-        storage_limit="ephemeral-storage-limit",
-    ),
+    annotations=by_slot("config.linkerd.io/proxy-", **_USUAL, **_STORAGE),
     parts=(
         Added("linkerd-init", init=True),
         Added("linkerd-proxy"),
@@ -33,11 +30,11 @@ LINKERD = SwitchedInjector(
     ),
     mesh=True,
     reads_namespace=True,
+    control_plane=linkerd.control_plane,
     native_switches=tuple(
         f"config.{stage}linkerd.io/proxy-enable-native-sidecar" for stage in ("", "beta.", "alpha.")
     ),
     native_first=True,
-    not_in=("kube-system", "cert-manager"),
     not_beside=("istio-proxy", "istio-init", "linkerd-init"),
     not_on_host_network=True,
 ).injector()
@@ -59,6 +56,8 @@ CONSUL = SwitchedInjector(
         # On disk, but only under a mesh setting that no manifest shows; listing it is harmless.
         Volume("envoy-access-logs", pins=False),
     ),
+    one_for_each="consul.hashicorp.com/connect-service",
+    user_volumes="consul.hashicorp.com/consul-sidecar-user-volume",
     mesh=True,
     native_switches=("consul.hashicorp.com/enable-consul-dataplane-as-sidecar",),
     not_in=("kube-system", "kube-public", "local-path-storage", "openebs"),
@@ -72,7 +71,7 @@ DAPR = SwitchedInjector(
     switch="dapr.io/enabled",
     on=("true",),  # up to 1.17.0 also y, yes, t, on and 1
     annotations=by_slot("dapr.io/sidecar-", **_USUAL),
-    empty_is_none=True,
+    none="",
     parts=(
         Added("daprd"),
         When(Volume("dapr-unix-domain-socket", pins=False), "dapr.io/unix-domain-socket-path"),
@@ -100,7 +99,7 @@ VAULT = SwitchedInjector(
     defaults=defaults(
         "Vault default", cpu="250m", memory="64Mi", cpu_limit="500m", memory_limit="128Mi"
     ),
-    empty_is_none=True,
+    none="",
     parts=(
         When(Added("vault-agent-init", init=True), _VAULT + "pre-populate", default=True),
         When(Added("vault-agent"), _VAULT + "pre-populate-only", default=True, negated=True),
@@ -109,4 +108,26 @@ VAULT = SwitchedInjector(
     ),
     not_in=("kube-system", "kube-public"),
     status=_VAULT + "inject-status",
+).injector()
+
+GCSFUSE = SwitchedInjector(
+    name="gke-gcsfuse-sidecar",
+    product="Cloud Storage FUSE",
+    upstream="GoogleCloudPlatform/gcs-fuse-csi-driver 5fcdc04 (1.24)",
+    switch="gke-gcsfuse/volumes",
+    on=("true", "True"),
+    ignores_case=False,
+    annotations=by_slot("gke-gcsfuse/", **_USUAL, **_STORAGE),
+    defaults=defaults("gcsfuse default", cpu="250m", memory="256Mi", storage="5Gi"),
+    none="0",
+    copies_lone_size=True,
+    parts=(
+        Added("gke-gcsfuse-sidecar"),
+        *(Volume(f"gke-gcsfuse-{use}") for use in ("tmp", "buffer", "cache")),
+    ),
+    unless_supplied=("gke-gcsfuse-buffer", "gke-gcsfuse-cache"),
+    native_switches=("gke-gcsfuse/enable-native-sidecar",),
+    native_where_possible=True,
+    native_first=True,
+    status_volume="gke-gcsfuse-tmp",
 ).injector()

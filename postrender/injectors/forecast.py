@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
-from postrender.injectors import INJECTORS, SIDECARS, live
+from postrender.injectors import INJECTORS, KNOWN_SIDECARS, live
 from postrender.injectors.istio import is_gateway, is_placeholder
 from postrender.injectors.model import Absence, Injection, Injector
 from postrender.injectors.settings import SidecarSettings
@@ -14,7 +14,7 @@ from postrender.kube.admission import range_defaults
 from postrender.kube.cluster import Cluster
 from postrender.kube.main_sizes import main_sizes
 from postrender.kube.pods import Container, Pod
-from postrender.kube.requirements import Sizes, sizes_at
+from postrender.kube.requirements import Sizes
 from postrender.kube.scheduling import FinalContainer
 from postrender.kube.volumes import Volume, own_volumes
 
@@ -61,16 +61,23 @@ class Forecast:
         """Known proxies that the manifest holds in full, as sidecars or as gateways."""
         if self.pod.is_live:
             return []
-        known = (c for c in self.pod.containers if c.name in SIDECARS and not is_placeholder(c))
-        return [(SIDECARS[container.name], container) for container in known]
+        found = []
+        for container in self.pod.containers:
+            injector = KNOWN_SIDECARS.get(container.name)
+            if injector and not is_placeholder(container) and not self._replaces(injector):
+                found.append((injector, container))
+        return found
+
+    def _replaces(self, injector: Injector) -> bool:
+        return injector.replaces_entry and any(other is injector for other, _ in self.injections)
 
     def is_sidecar(self, container: Container) -> bool:
         """Whether a container of the manifest is a known proxy that serves another container."""
-        if container.name not in SIDECARS or is_gateway(container):
+        if container.name not in KNOWN_SIDECARS or is_gateway(container):
             return False
         if any(found.gateway for i, found in self.injections if i.name == container.name):
             return False
-        others = (c for c in self.pod.containers if not c.init and c.name not in SIDECARS)
+        others = (c for c in self.pod.containers if not c.init and c.name not in KNOWN_SIDECARS)
         return self.pod.template.overlay is not None or any(others)
 
     def annotations(self) -> dict[str, str]:
@@ -163,9 +170,11 @@ class Forecast:
         if main is None and template.overlay and name:
             containers.append(FinalContainer(name, main_size))
         for container in pod.containers:
-            sizes = template.companions.get(container.name, {}) | sizes_at(container.resources)
+            sizes = template.companions.get(container.name, {}) | container.sizes
             if container == main or (template.init_inherits_sizes and container.init and not sizes):
                 sizes = main_size
+            elif template.sizes_every_container and not container.init:
+                sizes = main_sizes(pod, container, self.cluster)
             containers.append(
                 FinalContainer(
                     container.name,

@@ -7,12 +7,14 @@ resourceboundary.go in pkg/reconciler/revision/resources.
 from postrender.injectors.model import Absence, Added, Injection, Injector
 from postrender.injectors.settings import QueueProxySettings
 from postrender.kube.cluster import Cluster
-from postrender.kube.kinds.knative import config_entries
+from postrender.kube.kinds import kserve
+from postrender.kube.kinds.knative import config_entries, is_in_cluster_file
 from postrender.kube.main_sizes import main_sizes
 from postrender.kube.pods import Pod
 from postrender.kube.quantity import from_milli
 from postrender.kube.requirements import SLOTS, Size, Sizes, by_slot, defaults, sizes_under
 from postrender.kube.volumes import Volume
+from postrender.kube.warn import Warn
 from postrender.yamltext import Place
 
 _PREFIX = "queue.sidecar.serving.knative.dev/"
@@ -43,8 +45,12 @@ def _decide(pod: Pod, cluster: Cluster, settings: QueueProxySettings) -> Injecti
     serverless = pod.template.serverless
     if not serverless:
         return None
-    if callable(serverless) and not serverless(pod, settings.kserve_mode):
-        return Absence("it is not in Knative mode, so it has no queue-proxy")
+    disagreement = None
+    if callable(serverless):
+        in_cluster = kserve.cluster_mode(cluster)
+        disagreement = _disagreement(pod, settings.kserve_mode, in_cluster)
+        if not serverless(pod, in_cluster or settings.kserve_mode or "Knative"):
+            return Absence("it is not in Knative mode, so it has no queue-proxy", disagreement)
 
     entries = config_entries(cluster, "config-deployment")
     fallback = built_in_sizes(cluster) | (configured_sizes(entries) if entries else {})
@@ -58,14 +64,27 @@ def _decide(pod: Pod, cluster: Cluster, settings: QueueProxySettings) -> Injecti
         scratch=(Volume("knative-var-log"),) if logs else (),
         fallback=fallback,
         chosen=frozenset(_PERCENTAGE_FLOOR if percentage else ()),
+        warnings=(disagreement,) if disagreement else (),
     )
+
+
+def _disagreement(pod: Pod, guessed: str | None, in_cluster: str | None) -> Warn | None:
+    if not guessed or not in_cluster or guessed == in_cluster:
+        return None
+    message = (
+        f"sidecars.queue-proxy.kserveMode is {guessed}, "
+        f"but the cluster's default mode is {in_cluster}"
+    )
+    return Warn("cluster-disagrees", message, pod.place, once=True)
 
 
 def built_in_sizes(cluster: Cluster) -> Sizes:
     flag = _flag(cluster, "config-features", "queueproxy.resource-defaults", "enabled")
-    if flag is None:
-        return _BUILT_IN
-    return {slot: Size(size.quantity, size.origin, flag) for slot, size in _FLAGGED.items()}
+    if flag:
+        return {slot: Size(size.quantity, size.origin, flag) for slot, size in _FLAGGED.items()}
+    if is_in_cluster_file(cluster):
+        return {slot: Size(size.quantity, size.origin) for slot, size in _BUILT_IN.items()}
+    return _BUILT_IN
 
 
 def configured_sizes(entries: Place) -> Sizes:

@@ -1,7 +1,7 @@
 """An injector, and its verdict on one pod."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,9 +9,14 @@ from msgspec.structs import replace
 from postrender.injectors.settings import SidecarSettings
 from postrender.kube.cluster import Cluster
 from postrender.kube.pods import Pod
-from postrender.kube.requirements import Sizes, Slot, Strength, size_at
+from postrender.kube.requirements import SECTIONS, Sizes, Slot, Strength, size_at
 from postrender.kube.volumes import Volume
 from postrender.kube.warn import Warn
+
+
+def has_native_sidecars(cluster: Cluster) -> bool:
+    """They are on by default from Kubernetes 1.29, and an unknown version is taken to be later."""
+    return cluster.version is None or cluster.version >= (1, 29)
 
 
 class Added(Struct, frozen=True):
@@ -44,12 +49,15 @@ class Injection(Struct, frozen=True, kw_only=True):
     has_entry: bool = False
     # Annotations that the injector sets, whatever the pod has.
     forced: dict[str, str] = {}
+    # Sidecars that it adds too, of sizes that nothing here shows.
+    opaque: tuple[str, ...] = ()
     # Such as where the config's guesses and the cluster file disagree.
     warnings: tuple[Warn, ...] = ()
 
     @property
     def sidecars(self) -> list[str]:
-        return [] if self.gateway else [added.name for added in self.containers if not added.init]
+        added = [added.name for added in self.containers if not added.init]
+        return [] if self.gateway else [*added, *self.opaque]
 
     @property
     def sizable(self) -> bool:
@@ -80,8 +88,12 @@ class Injector(Struct, frozen=True, kw_only=True):
     annotations: dict[Slot, str] = {}
     # Any one size annotation discards all of the defaults.
     all_or_nothing: bool = False
-    # An empty annotation removes the default, instead of being an error.
-    empty_is_none: bool = False
+    # The annotation's value that asks for no size, if there is one.
+    none: Literal["", "0"] | None = None
+    # A request that is annotated alone is the limit too, and the other way round.
+    copies_lone_size: bool = False
+    # An entry of its name in the manifest only chooses the image.
+    replaces_entry: bool = False
     # The scratch volumes to look for where the sidecar is written out.
     volumes: tuple[str, ...] = ()
 
@@ -91,6 +103,10 @@ class Injector(Struct, frozen=True, kw_only=True):
         return {*switch, *self.annotations.values(), *self.other_annotations}
 
     def annotated(self, pod: Pod) -> Sizes:
+        cleared = self.cleared(pod)
+        return {slot: size for slot, size in self._written(pod).items() if slot not in cleared}
+
+    def _written(self, pod: Pod) -> Sizes:
         sizes = {}
         for slot, key in self.annotations.items():
             size = size_at(pod.annotation(key), "annotation") if key in pod.annotations else None
@@ -99,7 +115,9 @@ class Injector(Struct, frozen=True, kw_only=True):
         return sizes
 
     def cleared(self, pod: Pod) -> set[Slot]:
-        present = pod.annotations if self.empty_is_none else {}
+        if self.none == "0":
+            return {slot for slot, size in self._written(pod).items() if not size.milli}
+        present = pod.annotations if self.none == "" else {}
         return {slot for slot, key in self.annotations.items() if present.get(key) == ""}
 
     def sizes(self, pod: Pod, injection: Injection) -> Sizes:
@@ -108,4 +126,9 @@ class Injector(Struct, frozen=True, kw_only=True):
         if annotated and self.all_or_nothing:
             return annotated
         cleared = self.cleared(pod)
-        return {s: size for s, size in injection.fallback.items() if s not in cleared} | annotated
+        sizes = injection.fallback
+        if self.copies_lone_size:
+            sizes = sizes | {
+                (s, name): size for (_, name), size in annotated.items() for s in SECTIONS
+            }
+        return {slot: size for slot, size in sizes.items() if slot not in cleared} | annotated

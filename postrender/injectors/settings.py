@@ -71,6 +71,6 @@ class MeshSettings(SidecarSettings, frozen=True):
 
 class QueueProxySettings(SidecarSettings, frozen=True):
     kserve_mode: Annotated[
-        Literal["Knative", "Standard"],
-        Meta(description="The mode of an InferenceService that names none."),
-    ] = "Knative"
+        Literal["Knative", "Standard"] | None,
+        Meta(description="The mode of an InferenceService that names none; Knative if unset."),
+    ] = None

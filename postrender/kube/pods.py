@@ -1,19 +1,23 @@
 """The pod templates of an object, as the table of kinds locates them."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import cached_property
 from typing import TypeVar, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from postrender.kube.entries import Entry, entries_at, merged
 from postrender.kube.kinds import Kind, Life, Template
 from postrender.kube.kinds.workloads import controlled_by
 from postrender.kube.objects import Object
-from postrender.kube.requirements import Sizes, sizes_at
-from postrender.yamltext import Place, as_text
+from postrender.kube.requirements import SECTIONS, Sizes, sizes_at
+from postrender.yamltext import Place
 
 Value = TypeVar("Value")
+
+_SIZE_KEYS = {"resources", *SECTIONS}
 
 
 class Lifetime(Struct, frozen=True, kw_only=True):
@@ -28,14 +32,20 @@ class Lifetime(Struct, frozen=True, kw_only=True):
 
 
 class Container(Lifetime, frozen=True):
-    """A container of the manifest."""
+    """A container of the manifest. `beneath` is an entry of the base template that it lies over."""
 
     name: str
     place: Place
+    beneath: Place | None = None
 
     @property
     def resources(self) -> Place:
         return self.place / "resources"
+
+    @property
+    def sizes(self) -> Sizes:
+        own = sizes_at(self.resources)
+        return sizes_at(self.beneath / "resources") | own if self.beneath else own
 
 
 def _kept_until_an_edit(read: "Callable[[Pod], Value]") -> "Callable[[Pod], Value]":
@@ -62,9 +72,9 @@ class Pod:
         if template.metadata:
             self.metadata = self.field(template.metadata)
         self.kept: dict[object, tuple[int, object]] = {}
-        self._layers = [self.metadata]
+        self.metadata_layers = [self.metadata]
         if template.inherits:
-            self._layers.append(self.field(template.inherits))
+            self.metadata_layers.append(self.field(template.inherits))
 
     def as_read(self) -> "Pod":
         owner = self.owner.as_read()
@@ -79,12 +89,29 @@ class Pod:
                 place /= self.place.path[len(place.path)]
         return place
 
+    @cached_property
+    def parts(self) -> list["Pod"]:
+        """Each of the templates that are merged into this pod, as a pod alone; the base first."""
+        base = self.template.base
+        if base is None:
+            return [self]
+        alone = replace(self.template, base=None)
+        return [Pod(self.owner, self.kind, alone, at) for at in (self.field(base), self.place)]
+
+    def entries(self, key: str) -> list[Entry]:
+        """The items of one of the spec's lists, such as `volumes`."""
+        if not self.template.base:
+            return entries_at(self.spec / key)
+        by_name = bool(self.template.merges_by_name and self.template.merges_by_name(self.owner))
+        base, own = (part.spec / key for part in self.parts)
+        return merged(base, own, by_name=by_name)
+
     def annotation(self, key: str) -> Place:
         """Where the pod gets this annotation from; if from nowhere, where it would go."""
         own = self.metadata.at("annotations", key)
         if not self.template.inherits or key in own.parent.mapping:
             return own
-        inherited = self._layers[1].at("annotations", key)
+        inherited = self.metadata_layers[1].at("annotations", key)
         return inherited if key in inherited.parent.mapping else own
 
     @property
@@ -98,7 +125,7 @@ class Pod:
 
     def _merged(self, field: str) -> dict[str, str]:
         merged: dict[str, str] = {}
-        for layer in reversed(self._layers):
+        for layer in reversed(self.metadata_layers):
             merged |= (layer / field).texts
         return merged
 
@@ -107,7 +134,7 @@ class Pod:
         """Metadata around the template, such as the workload's own, that never reaches the pod."""
         depths = range(len(self.owner.place.path), len(self.place.path))
         around = (Place(self.place.document, (*self.place.path[:d], "metadata")) for d in depths)
-        return [place for place in around if place not in self._layers]
+        return [place for place in around if place not in self.metadata_layers]
 
     @property
     def life(self) -> Life:
@@ -127,7 +154,8 @@ class Pod:
 
     @property
     def on_host_network(self) -> bool:
-        return (self.spec / "hostNetwork").value is True
+        values = [(part.spec / "hostNetwork").value for part in self.parts]
+        return values[-1] is True or (values[-1] is None and values[0] is True)
 
     @property
     def is_frozen(self) -> bool:
@@ -144,19 +172,26 @@ class Pod:
     def containers(self) -> list[Container]:
         """Init containers first, then the others, each in its order."""
         found = []
-        for place in (self.spec / "initContainers").items:
-            if fields := place.mapping:
-                native = fields.get("restartPolicy") == "Always"
-                found.append(Container(_name(fields), place, init=True, native=native))
+        for entry in self._container_entries("initContainers"):
+            native = entry.fields.get("restartPolicy") == "Always"
+            found.append(
+                Container(entry.name, entry.place, entry.beneath, init=True, native=native)
+            )
         if keyed := self.keyed_container:
             found.append(Container(self.template.container or "", keyed))
-        for place in (self.spec / "containers").items:
-            if fields := place.mapping:
-                found.append(Container(_name(fields), place))
+        for entry in self._container_entries("containers"):
+            found.append(Container(entry.name, entry.place, entry.beneath))
         if not self.template.default_names:
             return found
         names = self.template.default_names(found)
         return [replace(container, name=name) for container, name in zip(found, names, strict=True)]
+
+    def _container_entries(self, key: str) -> list[Entry]:
+        """An item with nothing but sizes is a block that got a dash by mistake."""
+        entries = self.entries(key)
+        real = [entry for entry in entries if not entry.fields.keys() <= _SIZE_KEYS]
+        may_be_an_overlay = not real or self.template.merges_by_name
+        return entries if may_be_an_overlay else real
 
     def container(self, name: str | None) -> Container | None:
         return next((found for found in self.containers if found.name == name), None)
@@ -187,20 +222,27 @@ class Pod:
         return named or (regular[0] if pick and regular else None)
 
 
-def _name(container: dict[str, object]) -> str:
-    return as_text(container.get("name")) or ""
-
-
 def pods_of(owner: Object, kind: Kind) -> Iterator[Pod]:
     if kind.lacks_pods and kind.lacks_pods(owner):
         return
+    if kind.cluster_scoped:  # its pods run in the namespace of whatever uses it
+        owner = copy(owner)
+        owner.namespace = None
     for template in kind.templates:
         if template.life == "bare" and owner.controller:
             template = controlled_by(owner.controller.kind)
         for place in _expand(owner.place, template.path):
-            left_out = place.value is None and isinstance(place.parent.value, dict)
-            if isinstance(place.value, dict) or (left_out and template.optional):
-                yield Pod(owner, kind, template, place)
+            if _stands_for_pods(place, template):
+                row = template.varies(template, place) if template.varies else template
+                yield Pod(owner, kind, row, place)
+
+
+def _stands_for_pods(place: Place, template: Template) -> bool:
+    if place.value is not None or not template.optional:
+        return isinstance(place.value, dict)
+    if template.optional == "parents":
+        return place.obstacle is None
+    return isinstance(place.parent.value, dict)
 
 
 def _expand(root: Place, path: str) -> list[Place]:

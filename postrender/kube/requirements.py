@@ -1,5 +1,6 @@
 """A `resources` block: its sizes, and what the API server would refuse in it."""
 
+import re
 from collections.abc import Container, Iterator, Mapping
 from enum import IntEnum
 from typing import TypeAlias
@@ -19,6 +20,10 @@ CPU_REQUEST, MEMORY_REQUEST = ("requests", "cpu"), ("requests", "memory")
 CPU_LIMIT, MEMORY_LIMIT = ("limits", "cpu"), ("limits", "memory")
 STORAGE_REQUEST, STORAGE_LIMIT = ("requests", "ephemeral-storage"), ("limits", "ephemeral-storage")
 SLOTS = (CPU_REQUEST, MEMORY_REQUEST, CPU_LIMIT, MEMORY_LIMIT, STORAGE_REQUEST, STORAGE_LIMIT)
+
+_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+_EXTENDED = rf"(?!requests\.){_LABEL}(\.{_LABEL})*/[A-Za-z0-9]([-A-Za-z0-9_.]{{0,61}}[A-Za-z0-9])?"
+_PAGE = "[0-9]{1,18}([KMGT]i|[kMGT])?"
 
 
 class Strength(IntEnum):
@@ -128,7 +133,7 @@ def inspect(
             section_sizes, section_faults = inspect(place, key, ignoring)
             sizes |= section_sizes
             faults += section_faults
-        elif section is None or not _is_resource(key):
+        elif section is None or not is_resource(key):
             faults.append(Warn("foreign-key", f"`{key}` does not belong in `{block.key}`", place))
         elif (size := size_at(place, trim=True)) and size.milli >= 0:
             sizes[section, key] = size
@@ -139,8 +144,21 @@ def inspect(
     return sizes, faults
 
 
-def _is_resource(name: str) -> bool:
-    return name in ("cpu", "memory", "ephemeral-storage") or is_exact(name)
+def is_resource(name: str) -> bool:
+    """Whether a container can have it. Source: Kubernetes 1.34, pkg/apis/core/validation."""
+    if name in ("cpu", "memory", "ephemeral-storage"):
+        return True
+    if "/" in name:
+        domain = name.partition("/")[0]
+        return bool(re.fullmatch(_EXTENDED, name)) and len(f"requests.{domain}") <= 253
+    return _page_size(name) > 0
+
+
+def _page_size(resource: str) -> int:
+    """In thousandths of a byte; 0 for what is no valid kind of huge pages."""
+    size = resource.removeprefix("hugepages-")
+    page = quantity.parse(size) if size != resource and re.fullmatch(_PAGE, size) else None
+    return page.milli if page else 0
 
 
 def is_exact(resource: str) -> bool:
@@ -154,6 +172,8 @@ def conflicts(sizes: Mapping[Slot, Size]) -> Iterator[Conflict]:
         limit = sizes.get(("limits", resource))
         if "/" in resource and size.milli % 1000:
             yield Conflict(resource, f"the {slot_name(slot)} {size} is not a whole number")
+        elif (page := _page_size(resource)) and size.milli % page:
+            yield Conflict(resource, f"the {slot_name(slot)} {size} is no whole number of pages")
         elif section != "requests":
             continue
         elif limit and size.milli > limit.milli:

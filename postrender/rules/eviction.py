@@ -4,17 +4,21 @@ from fnmatch import fnmatchcase
 
 from postrender.config.model import EvictionRule
 from postrender.kube.pods import Pod
-from postrender.kube.volumes import DO_NOT_DISRUPT, EVICTABLE_VOLUMES, SAFE_TO_EVICT
+from postrender.kube.volumes import DO_NOT_DISRUPT, DO_NOT_EVICT, EVICTABLE_VOLUMES, SAFE_TO_EVICT
+from postrender.rules.annotation_slips import misplaced, unread_blocks
 from postrender.rules.context import Context
-from postrender.rules.dead_annotations import dead_annotations
-from postrender.rules.outcomes import Outcome, Outcomes, Pass, annotate
+from postrender.rules.outcomes import Outcome, Outcomes, Pass, Warn, annotate
 from postrender.rules.stamps import EVICTION_STAMPS
+from postrender.yamltext import Place
 
 _SYSTEM_NAMESPACES = ("kube-system", "kube-public")
+_KEYS = {*EVICTION_STAMPS, DO_NOT_EVICT}
+_FORBIDDING = {SAFE_TO_EVICT: "false", DO_NOT_DISRUPT: "true", DO_NOT_EVICT: "true"}
 
 
 def stamp(pod: Pod, context: Context) -> Outcomes:
-    yield from dead_annotations(pod, EVICTION_STAMPS)
+    yield from misplaced(pod, _KEYS)
+    yield from _without_effect(pod)
     settings = context.settings.eviction
     if reason := _reason_to_pass(pod, settings):
         yield Pass(reason)
@@ -26,7 +30,21 @@ def stamp(pod: Pod, context: Context) -> Outcomes:
         reason = "marked the pod safe to evict, as eviction.mode is always"
         yield annotate(pod, {SAFE_TO_EVICT: "true"}, reason)
     else:
+        yield from _if_all_volumes_are_lost(pod, context)
         yield _release_volumes(pod, context)
+
+
+def _without_effect(pod: Pod) -> Outcomes:
+    annotations = pod.annotations
+    if DO_NOT_EVICT in annotations and DO_NOT_DISRUPT not in annotations:
+        message = f"from 1.0, Karpenter no longer reads `{DO_NOT_EVICT}`"
+        remedy = f"Write `{DO_NOT_DISRUPT}`"
+        yield Warn("dead-annotation", message, pod.annotation(DO_NOT_EVICT), remedy)
+    if "*" in annotations.get(EVICTABLE_VOLUMES, ""):
+        message = f"the autoscaler takes no `*` in `{EVICTABLE_VOLUMES}`"
+        yield Warn(
+            "dead-annotation", message, pod.annotation(EVICTABLE_VOLUMES), "Name each volume"
+        )
 
 
 def _reason_to_pass(pod: Pod, settings: EvictionRule) -> str | None:
@@ -41,15 +59,45 @@ def _reason_to_pass(pod: Pod, settings: EvictionRule) -> str | None:
         return "its operator decides on eviction"
     if settings.mode == "protect":
         return None
-    if any(m.at("annotations", SAFE_TO_EVICT).text == "false" for m in pod.unread_metadata):
-        return "its owner wrote safe-to-evict: false on the workload"
+    if wish := _wish_to_stay(pod):
+        return f"its owner forbids eviction in `{pod.owner.path_to(wish)}`"
     if pod.life == "bare":
         return "nothing would recreate a bare Pod"
     if pod.life == "job" and not settings.jobs:
         return "it runs to completion, and eviction.jobs is false"
+    if settings.mode == "pod" and pod.template.vital:
+        return "the work of the other pods would end with it"
     if settings.mode != "volumes" and pod.owner.namespace in _SYSTEM_NAMESPACES:
         return f"it is in {pod.owner.namespace}"
     return None
+
+
+def _wish_to_stay(pod: Pod) -> Place | None:
+    """Where nothing reads it, it still shows what the owner wants."""
+    unread = [*(metadata / "annotations" for metadata in pod.unread_metadata), *unread_blocks(pod)]
+    for block in (*unread, pod.metadata):
+        if (block / SAFE_TO_EVICT).text == "false":
+            return block
+    for labels in (
+        metadata / "labels" for metadata in (*pod.metadata_layers, *pod.unread_metadata)
+    ):
+        if any(
+            (labels / key).text == value
+            for key, value in _FORBIDDING.items()
+            if key in labels.mapping
+        ):
+            return labels
+    return None
+
+
+def _if_all_volumes_are_lost(pod: Pod, context: Context) -> Outcomes:
+    """In an override it is a choice for those apps."""
+    for glob in context.settings.eviction.volumes:
+        is_any_name = "*" in glob and not glob.strip("*?")
+        is_for_all = glob in context.config.settings().eviction.volumes
+        if is_any_name and is_for_all and context.forecast.app_volumes():
+            message = f"`{glob}` in eviction.volumes gives up the local data of every app"
+            yield Warn("all-volumes-lost", message, pod.place, once=True)
 
 
 def _release_volumes(pod: Pod, context: Context) -> Outcome:
@@ -59,6 +107,7 @@ def _release_volumes(pod: Pod, context: Context) -> Outcome:
     disposable += (
         name for name in own if any(fnmatchcase(name, glob) for glob in settings.volumes)
     )
+    disposable += settings.unseen_volumes
     if not disposable:
         return Pass("it has no sidecar volume, and none that eviction.volumes names")
 

@@ -24,6 +24,7 @@ __all__ = [
     "Outcomes",
     "Pass",
     "Remove",
+    "Restore",
     "Rule",
     "Set",
     "Warn",
@@ -49,13 +50,29 @@ class Move(Struct, frozen=True):
 
 
 class Remove(Struct, frozen=True):
+    """A key of a mapping, or an item of a list."""
+
     target: Place
 
     def apply(self) -> None:
-        self.target.remove()
+        *parent, key = self.target.path
+        if isinstance(key, int):
+            del self.target.document.draft(parent, key)[key]
+        else:
+            self.target.remove()
 
 
-Operation: TypeAlias = Set | Move | Remove
+class Restore(Struct, frozen=True):
+    """A repeated key gets an earlier entry's value back, in place of the last one's."""
+
+    target: Place
+    value: dict[str, object]
+
+    def apply(self) -> None:
+        self.target.set(self.value)
+
+
+Operation: TypeAlias = Set | Move | Remove | Restore
 
 
 class Edit(Struct, frozen=True):
@@ -87,7 +104,12 @@ class Rule(Struct, frozen=True):
 
 def annotate(
     pod: Pod, annotations: Mapping[str, str], reason: str, warnings: Sequence[Warn] = ()
-) -> Edit:
+) -> Edit | Warn:
+    if harm := pod.template.unwritable:
+        message = (
+            f"its pods can't be annotated without `{pod.owner.path_to(pod.place)}`, and {harm}"
+        )
+        return Warn("no-template", message, pod.place)
     block = pod.metadata / "annotations"
     operations: list[Operation] = [Set(block / key, value) for key, value in annotations.items()]
     if pod.metadata.value is None:

@@ -41,7 +41,7 @@ spec:
           annotations: {example.com/reaches: the-pod}
         spec:
           containers:
-            - {name: mpi, image: example/main}
+            - {name: trainer, image: example/main}
             - {name: helper, image: example/decoy}
 ---
 apiVersion: kubeflow.org/v1

@@ -77,3 +77,37 @@ spec:
       containers:
         - {name: submitter, image: example/main}
         - {name: helper, image: example/decoy}
+---
+apiVersion: ray.io/v1
+kind: RayCronJob
+metadata: {name: app, namespace: shop}
+spec:
+  schedule: "0 3 * * *"
+  jobTemplate:
+    rayClusterSpec:
+      headGroupSpec:
+        template:
+          metadata:
+            annotations: {example.com/reaches: the-pod}
+          spec:
+            containers:
+              - {name: ray-head, image: example/main}
+              - {name: helper, image: example/decoy}
+      workerGroupSpecs:
+        - groupName: small
+          replicas: 2
+          template:
+            metadata:
+              annotations: {example.com/reaches: the-pod}
+            spec:
+              containers:
+                - {name: ray-worker, image: example/main}
+                - {name: helper, image: example/decoy}
+    submitterPodTemplate:
+      metadata:
+        annotations: {example.com/reaches: the-pod}
+      spec:
+        restartPolicy: Never
+        containers:
+          - {name: submitter, image: example/main}
+          - {name: helper, image: example/decoy}

@@ -1,11 +1,22 @@
 """Every kind that holds pods, by API group and kind. Nothing is ever guessed from shape."""
 
-from postrender.kube.kinds import batch, elastic, knative, kserve, prometheus, servers, workloads
+from postrender.kube.kinds import (
+    batch,
+    elastic,
+    flink,
+    knative,
+    kserve,
+    prometheus,
+    ray,
+    servers,
+    spark,
+    workloads,
+)
 from postrender.kube.kinds.columns import Kind, Life, Template
 
 __all__ = ["KINDS", "Kind", "Life", "Template"]
 
-_MODULES = (workloads, knative, kserve, elastic, prometheus, servers, batch)
+_MODULES = (workloads, knative, kserve, elastic, prometheus, servers, batch, ray, flink, spark)
 KINDS: dict[tuple[str, str], Kind] = {
     (row.group, row.kind): row for module in _MODULES for row in module.ROWS
 }

@@ -1,40 +1,40 @@
-"""Batch, training and data processing."""
+"""Sets of jobs: KEDA, JobSet and Kubeflow's training."""
+
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from postrender.kube.kinds.columns import Kind, Life, Template, job, rows
+from postrender.kube.kinds.columns import Kind, Template, job, rows
 
-_RAY = "ray-project/kuberay feeaf72", "ray.io"
-_FLINK = Template("spec.podTemplate", container="flink-main-container", overlay="opaque")
+if TYPE_CHECKING:
+    from postrender.kube.objects import Object
 
-
-def _ray(root: str, life: Life = "service") -> tuple[Template, Template]:
-    head = Template(f"{root}.headGroupSpec.template", life, controller="RayCluster", pick="first")
-    workers = f"{root}.workerGroupSpecs[].template"
-    return head, replace(head, path=workers, count=("replicas", "numOfHosts"))
+_TRAINER = "kubeflow/trainer 8c0f505", "trainer.kubeflow.org"
 
 
-def _kubeflow(kind: str, prefix: str, container: str) -> list[Kind]:
+def _deletes_its_jobs(scaled_job: "Object") -> str | None:
+    spec = scaled_job.place / "spec"
+    strategy = (spec / "rolloutStrategy").text or spec.at("rollout", "strategy").text
+    if strategy == "gradual":
+        return None
+    return "KEDA deletes its running Jobs, as rollout.strategy is not gradual"
+
+
+def _job_set(spec: str) -> Template:
+    jobs = f"{spec}.replicatedJobs[]"
+    return job(f"{jobs}.template.spec.template", f"{jobs}.replicas", "parallelism")
+
+
+def _training(kind: str, prefix: str, container: str | None) -> list[Kind]:
     path = f"spec.{prefix}ReplicaSpecs.*.template"
-    replicas = Template(path, "job", controller=kind, container=container)
+    replicas = Template(
+        path, "job", controller=kind, container=container, pick=None if container else "first"
+    )
     return rows("kubeflow/training-operator 1.9", "kubeflow.org", kind, replicas)
 
 
-def _flink(role: str) -> Template:
-    return replace(_FLINK, path=f"spec.{role}.podTemplate", inherits="spec.podTemplate.metadata")
-
-
-def _spark(role: str, controller: str) -> Template:
-    return Template(
-        f"spec.{role}.template",
-        "job",
-        count=("instances",),
-        controller=controller,
-        container=f"spark-kubernetes-{role}",
-        overlay="opaque",
-        inherits=f"spec.{role}",
-    )
-
+# The initializers' jobs have a container of another name, and only that one.
+_RUNTIME = replace(_job_set("spec.template.spec"), container="node")
 
 ROWS = (
     *rows(
@@ -42,44 +42,21 @@ ROWS = (
         "keda.sh",
         "ScaledJob",
         job("spec.jobTargetRef.template"),
+        restarts=_deletes_its_jobs,
     ),
     *rows(
         "kubernetes-sigs/jobset 08dfbdf",
         "jobset.x-k8s.io",
         "JobSet",
-        job(
-            "spec.replicatedJobs[].template.spec.template",
-            "spec.replicatedJobs[].replicas",
-            "parallelism",
-        ),
+        _job_set("spec"),
+        update="refused",
     ),
-    *rows(*_RAY, "RayCluster", *_ray("spec")),
-    *rows(*_RAY, "RayService", *_ray("spec.rayClusterConfig")),
-    *rows(
-        *_RAY,
-        "RayJob",
-        *_ray("spec.rayClusterSpec", "job"),
-        Template("spec.submitterPodTemplate", "job", pick="first"),
-    ),
-    *_kubeflow("PyTorchJob", "pytorch", "pytorch"),
-    *_kubeflow("TFJob", "tf", "tensorflow"),
-    *_kubeflow("MPIJob", "mpi", "mpi"),
-    *_kubeflow("XGBoostJob", "xgb", "xgboost"),
-    *_kubeflow("PaddleJob", "paddle", "paddle"),
-    *_kubeflow("JAXJob", "jax", "jax"),
-    *rows(
-        "apache/flink-kubernetes-operator 6e9caeb",
-        "flink.apache.org",
-        "FlinkDeployment",
-        replace(_FLINK, count=()),
-        _flink("jobManager"),
-        _flink("taskManager"),
-    ),
-    *rows(
-        "kubeflow/spark-operator 38082f3",
-        "sparkoperator.k8s.io",
-        "SparkApplication",
-        _spark("driver", controller="SparkApplication"),
-        _spark("executor", controller="Pod"),
-    ),
+    *_training("PyTorchJob", "pytorch", "pytorch"),
+    *_training("TFJob", "tf", "tensorflow"),
+    *_training("MPIJob", "mpi", None),
+    *_training("XGBoostJob", "xgb", "xgboost"),
+    *_training("PaddleJob", "paddle", "paddle"),
+    *_training("JAXJob", "jax", "jax"),
+    *rows(*_TRAINER, "TrainingRuntime", _RUNTIME),
+    *rows(*_TRAINER, "ClusterTrainingRuntime", _RUNTIME, cluster_scoped=True),
 )

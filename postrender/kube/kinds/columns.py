@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from msgspec import Struct
 
-from postrender.kube.requirements import Sizes
+from postrender.kube.requirements import Sizes, Slot
+from postrender.yamltext import Place
 
 if TYPE_CHECKING:
     from postrender.kube.cluster import Cluster
@@ -14,6 +15,13 @@ if TYPE_CHECKING:
 
 # "managed": the operator decides on eviction itself.
 Life: TypeAlias = Literal["service", "daemon", "job", "bare", "managed"]
+
+
+class Overwritten(Struct, frozen=True):
+    """Sizes of the main container that the operator replaces, and in words what with."""
+
+    slots: tuple[Slot, ...]
+    by: str
 
 
 class Template(Struct, frozen=True):
@@ -31,6 +39,10 @@ class Template(Struct, frozen=True):
     floor_annotations: tuple[str, ...] = ()
     # The pod's own controller, where it is one that the cluster autoscaler doesn't know.
     controller: str | None = None
+    # Its loss ends the work of all the other pods.
+    vital: bool = False
+    # The row as it holds for the template at this place, where that depends on other fields.
+    varies: "Callable[[Template, Place], Template] | None" = None
 
     # The main container: its name, a field that names it, or the operator's way to pick it.
     container: str | None = None
@@ -43,8 +55,13 @@ class Template(Struct, frozen=True):
     # The operator lays the template over a pod of its own, so it may lack the main container.
     # Only "by-name" makes it safe to add one.
     overlay: Literal["by-name", "opaque"] | None = None
-    # There are pods even where the template is left out.
-    optional: bool = False
+    # There are pods even where the template is left out, or its parents are too.
+    optional: Literal["template", "parents"] | None = None
+    # Why the template must not be added.
+    unwritable: str | None = None
+    # A template beneath this one, and whether their lists merge by name rather than by position.
+    base: str | None = None
+    merges_by_name: "Callable[[Object], bool] | None" = None
 
     # The pod's fields stand in the template itself; so do its annotations, unless `metadata` says.
     inline: bool = False
@@ -55,6 +72,8 @@ class Template(Struct, frozen=True):
     frozen_by_name: bool = False
     # Whether a pod-level `resources` reaches the pod.
     passes_budget: bool = True
+    # The operator sizes a container of its own from that block, so it is no slip.
+    reads_budget: bool = False
 
     # Whether Knative runs it: always, or if this says so, given the mode of those that name none.
     serverless: "bool | Callable[[Pod, str], bool]" = False
@@ -65,6 +84,9 @@ class Template(Struct, frozen=True):
     defaults: Sizes = {}
     # The main container's final sizes, where the operator does more than fill in each gap.
     main_sizes: "Callable[[Pod, Container | None, Cluster], Sizes] | None" = None
+    # That holds for every regular container.
+    sizes_every_container: bool = False
+    overwritten: Overwritten | None = None
     # An init container with no sizes gets the main container's.
     init_inherits_sizes: bool = False
     # Containers, and disk-backed local volumes, that the operator adds. {name} is the object's.
@@ -86,8 +108,13 @@ class Kind(Struct, frozen=True):
     upstream: str
     # Kubernetes itself defines it, so a field that it doesn't know is surely dropped.
     built_in: bool = False
+    # Beside its templates it has no field for sizes, so a block there is a slip.
+    plain: bool = False
+    cluster_scoped: bool = False
     # What comes of a changed template in an object that exists.
     update: Literal["applied", "refused"] = "applied"
+    # The running work that such a change costs, if any.
+    restarts: "Callable[[Object], str | None] | None" = None
     # Whether this object has no pods of its own, though its kind does.
     lacks_pods: "Callable[[Object], bool] | None" = None
 

@@ -6,6 +6,8 @@ from msgspec.structs import replace
 
 from postrender.kube.kinds.columns import Kind, Template
 from postrender.kube.requirements import SECTIONS, Sizes, defaults, sizes_at
+from postrender.kube.versions import parse_version
+from postrender.yamltext import Place
 
 if TYPE_CHECKING:
     from postrender.kube.cluster import Cluster
@@ -40,13 +42,21 @@ def _agent_sizes(pod: "Pod", main: "Container | None", cluster: "Cluster") -> Si
     return _main_sizes(pod, main, cluster)
 
 
+def _hardened(kibana: Template, place: Place) -> Template:
+    """From 7.10 its root file system is read-only, which takes two more volumes."""
+    version = parse_version((place.parent / "version").text or "")
+    if version and version < (7, 10):
+        return kibana
+    return replace(kibana, volumes=(*kibana.volumes, "kibana-logs", "temp-volume"))
+
+
 def _pod(container: str | None, sizes: Sizes, *volumes: str) -> Template:
     return Template(
         "spec.podTemplate",
         count=("count",),
         container=container,
         overlay="by-name",
-        optional=True,
+        optional="template",
         sized_by="spec.resources",
         defaults=sizes,
         main_sizes=_main_sizes,
@@ -81,6 +91,7 @@ _AUTO_OPS = replace(_pod("autoops-agent", _AGENT_SIZES), init_inherits_sizes=Fal
 _LOCAL = (f"elastic-internal-elasticsearch-{part}-local" for part in ("bin", "config", "plugins"))
 _NODE = _pod("elasticsearch", _fixed(memory="2Gi"), "elasticsearch-logs", "tmp-volume", *_LOCAL)
 _KIBANA_VOLUMES = ("kibana-data", "kibana-plugins", "elastic-internal-kibana-config-local")
+_KIBANA = replace(_pod("kibana", _fixed(memory="2Gi"), *_KIBANA_VOLUMES), varies=_hardened)
 _LOGSTASH = _pod(
     "logstash",
     _sizes(cpu="1", memory="2Gi", cpu_limit="2", memory_limit="2Gi"),
@@ -99,7 +110,7 @@ ROWS = (
         "Elasticsearch",
         replace(_NODE, path="spec.nodeSets[].podTemplate", sized_by="resources"),
     ),
-    _row("kibana", "Kibana", _pod("kibana", _fixed(memory="2Gi"), *_KIBANA_VOLUMES)),
+    _row("kibana", "Kibana", _KIBANA),
     _row(
         "apm",
         "ApmServer",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from postrender.kube.kinds.columns import Template, rows
 from postrender.kube.kinds.surroundings import CONFIG_MAP, KNATIVE_SERVING
-from postrender.kube.requirements import SLOTS, Sizes, sizes_at, sizes_under, slot_name
+from postrender.kube.requirements import SLOTS, Sizes, sizes_under, slot_name
 from postrender.yamltext import Place
 
 if TYPE_CHECKING:
@@ -44,6 +44,12 @@ def config_entries(cluster: "Cluster", name: str) -> Place | None:
     return None
 
 
+def is_in_cluster_file(cluster: "Cluster") -> bool:
+    """Then a key that its maps lack is known to be unset."""
+    holders = cluster.remember(_holders) if cluster.file.is_given else []
+    return any(entries_in(holder, "config-deployment") for holder in holders)
+
+
 def _holders(cluster: "Cluster") -> "list[Object]":
     """A KnativeServing comes first, as it overwrites the maps."""
     candidates = cluster.everywhere(KNATIVE_SERVING) + cluster.everywhere(CONFIG_MAP)
@@ -53,7 +59,7 @@ def _holders(cluster: "Cluster") -> "list[Object]":
 def _main_sizes(pod: "Pod", main: "Container | None", cluster: "Cluster") -> Sizes:
     entries = config_entries(cluster, "config-defaults")
     filled = sizes_under(entries, REVISION_KEYS, "config-defaults") if entries else {}
-    return filled | (sizes_at(main.resources) if main else {})
+    return filled | (main.sizes if main else {})
 
 
 def _default_names(containers: "Sequence[Container]") -> list[str]:
@@ -86,8 +92,13 @@ _REVISION = Template(
     passes_budget=False,
     serverless=True,
     main_sizes=_main_sizes,
+    sizes_every_container=True,
 )
 
 ROWS = rows(
-    "knative/serving 98e5ef9 (1.23)", "serving.knative.dev", "Configuration Service", _REVISION
+    "knative/serving 98e5ef9 (1.23)",
+    "serving.knative.dev",
+    "Configuration Service",
+    _REVISION,
+    plain=True,
 )

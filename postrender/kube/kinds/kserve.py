@@ -1,18 +1,32 @@
 """KServe's InferenceService, whose components hold the pod's fields themselves."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
+from postrender.kube.kinds import embedded
 from postrender.kube.kinds.columns import Template, rows
 from postrender.kube.kinds.knative import MIN_SCALE
-from postrender.kube.requirements import Sizes, defaults, sizes_at
+from postrender.kube.requirements import Sizes, Slot, by_slot, defaults
+from postrender.yamltext import Place
 
 if TYPE_CHECKING:
     from postrender.kube.cluster import Cluster
     from postrender.kube.objects import Object
     from postrender.kube.pods import Container, Pod
 
+CONFIG_MAP_NAME = "inferenceservice-config"
+SIZE_KEYS = by_slot(
+    cpu="cpuRequest", memory="memoryRequest", cpu_limit="cpuLimit", memory_limit="memoryLimit"
+)
+SHARED_PODS = "ModelMesh"
+
 _MODE = "serving.kserve.io/deploymentMode"
+_MODES = {
+    **dict.fromkeys(("Knative", "Serverless"), "Knative"),
+    **dict.fromkeys(("Standard", "RawDeployment"), "Standard"),
+    SHARED_PODS: SHARED_PODS,
+}
 _CONTAINER = "kserve-container"
 _MODELS = (
     *("model", "sklearn", "xgboost", "tensorflow", "pytorch", "triton", "onnx", "huggingface"),
@@ -22,25 +36,51 @@ _MODELS = (
 _RUNTIME = defaults(
     "KServe runtime default", cpu="1", memory="2Gi", cpu_limit="1", memory_limit="2Gi"
 )
-_CUSTOM = defaults("KServe default", cpu="200m", memory="512Mi", cpu_limit="1", memory_limit="2Gi")
+_CUSTOM = defaults("KServe default", cpu="1", memory="2Gi", cpu_limit="1", memory_limit="2Gi")
+
+
+def config_section(cluster: "Cluster", key: str) -> Place | None:
+    """The JSON under a key of KServe's ConfigMap, if the cluster file has that map."""
+    return embedded.in_config_map(cluster, CONFIG_MAP_NAME, key)
+
+
+def sizes_in(settings: Place, keys: Mapping[Slot, str]) -> Sizes:
+    return embedded.sizes({slot: settings / key for slot, key in keys.items()}, CONFIG_MAP_NAME)
+
+
+def cluster_mode(cluster: "Cluster") -> str | None:
+    """The mode of a service that names none."""
+    settings = config_section(cluster, "deploy")
+    return _MODES.get((settings / "defaultDeploymentMode").text or "") if settings else None
+
+
+def own_mode(service: "Object") -> str | None:
+    """One that runs already stays in the mode that it has recorded."""
+    mode = service.place.at("status", "deploymentMode").text or service.annotations.get(_MODE)
+    return _MODES.get(mode or "")
 
 
 def _main_sizes(pod: "Pod", main: "Container | None", cluster: "Cluster") -> Sizes:
-    filled = _RUNTIME if pod.keyed_container else _CUSTOM
-    return filled | (sizes_at(main.resources) if main else {})
+    filled = _RUNTIME if pod.keyed_container else cluster.remember(_custom_sizes)
+    return filled | (main.sizes if main else {})
 
 
-def _default_names(containers: "Sequence[Container]") -> list[str]:
-    return [container.name or _CONTAINER for container in containers]
+def _custom_sizes(cluster: "Cluster") -> Sizes:
+    settings = config_section(cluster, "inferenceService")
+    return _CUSTOM if settings is None else sizes_in(settings / "resource", SIZE_KEYS)
+
+
+def _named(default: str, containers: "Sequence[Container]") -> list[str]:
+    return [container.name or default for container in containers]
 
 
 def _is_serverless(pod: "Pod", default_mode: str) -> bool:
-    mode = pod.owner.annotations.get(_MODE, default_mode)
-    return mode in ("Knative", "Serverless") and not (pod.spec / "workerSpec").mapping
+    mode = own_mode(pod.owner) or default_mode
+    return mode == "Knative" and not (pod.spec / "workerSpec").mapping
 
 
 def _runs_in_shared_pods(service: "Object") -> bool:
-    return service.annotations.get(_MODE) == "ModelMesh"
+    return own_mode(service) == SHARED_PODS
 
 
 def _component(name: str, parent: str = "spec") -> Template:
@@ -51,7 +91,7 @@ def _component(name: str, parent: str = "spec") -> Template:
         container=_CONTAINER,
         pick="first",
         container_keys=_MODELS,
-        default_names=_default_names,
+        default_names=partial(_named, _CONTAINER),
         inline=True,
         inherits="metadata",
         serverless=_is_serverless,
@@ -66,6 +106,8 @@ _WORKER = Template(
     "spec.predictor.workerSpec",
     count=(),
     container="worker-container",
+    pick="first",
+    default_names=partial(_named, "worker-container"),
     overlay="by-name",
     inline=True,
     metadata="spec.predictor",

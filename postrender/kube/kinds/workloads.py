@@ -2,6 +2,7 @@
 
 from postrender.kube.kinds.columns import DAEMONS, PODS, Kind, Life, Template, job, rows
 
+_OPENSHIFT = "openshift/api 2a3d739"
 _ARGO = "argoproj/argo-rollouts 9f8d111", "argoproj.io"
 _KRUISE = "openkruise/kruise 07169cf", "apps.kruise.io"
 _AGONES = "googleforgames/agones b19d5fe", "agones.dev"
@@ -24,6 +25,9 @@ def controlled_by(controller: str) -> Template:
     return Template("", _LIFE_UNDER.get(controller, "service"), count=(), controller=unknown)
 
 
+_ANALYSIS = job("spec.metrics[].provider.job.spec.template")
+
+
 def _broadcast(path: str) -> Template:
     return Template(path, "job", count=(), controller="BroadcastJob")
 
@@ -40,7 +44,7 @@ def _game_server(path: str) -> Template:
 
 
 def _built_in(group: str, kinds: str, template: Template, update: str = "applied") -> list[Kind]:
-    return rows("Kubernetes 1.34", group, kinds, template, built_in=True, update=update)
+    return rows("Kubernetes 1.34", group, kinds, template, built_in=True, plain=True, update=update)
 
 
 ROWS = (
@@ -50,23 +54,22 @@ ROWS = (
     *_built_in("apps", "DaemonSet", DAEMONS),
     *_built_in("batch", "Job", job("spec.template"), update="refused"),
     *_built_in("batch", "CronJob", job("spec.jobTemplate.spec.template")),
-    *rows("openshift/api 2a3d739", "apps.openshift.io", "DeploymentConfig", PODS),
-    *rows(*_ARGO, "Rollout", PODS),
+    *rows(_OPENSHIFT, "apps.openshift.io", "DeploymentConfig", PODS, plain=True),
+    *rows(_OPENSHIFT, "", "DeploymentConfig", PODS, plain=True),  # `oc` still maps this to that
+    *rows(*_ARGO, "Rollout", PODS, plain=True),
     *rows(*_ARGO, "Experiment", Template("spec.templates[].template")),
-    *rows(
-        *_ARGO,
-        "AnalysisTemplate ClusterAnalysisTemplate",
-        job("spec.metrics[].provider.job.spec.template"),
-    ),
-    *rows(*_KRUISE, "CloneSet", Template("spec.template", controller="CloneSet")),
-    *rows(*_KRUISE, "StatefulSet", PODS),
-    *rows(*_KRUISE, "DaemonSet", DAEMONS),
-    *rows(*_KRUISE, "BroadcastJob", _broadcast("spec.template")),
+    *rows(*_ARGO, "AnalysisTemplate", _ANALYSIS),
+    *rows(*_ARGO, "ClusterAnalysisTemplate", _ANALYSIS, cluster_scoped=True),
+    *rows(*_KRUISE, "CloneSet", Template("spec.template", controller="CloneSet"), plain=True),
+    *rows(*_KRUISE, "StatefulSet", PODS, plain=True),
+    *rows(*_KRUISE, "DaemonSet", DAEMONS, plain=True),
+    *rows(*_KRUISE, "BroadcastJob", _broadcast("spec.template"), plain=True),
     *rows(
         *_KRUISE,
         "AdvancedCronJob",
         job("spec.template.jobTemplate.spec.template"),
         _broadcast("spec.template.broadcastJobTemplate.spec.template"),
+        update="refused",
     ),
     *rows(
         *_KRUISE,
@@ -82,5 +85,6 @@ ROWS = (
         Template("spec.leaderWorkerTemplate.workerTemplate", count=()),
     ),
     *rows(*_AGONES, "GameServer", _game_server("spec.template")),
-    *rows(*_AGONES, "Fleet GameServerSet", _game_server("spec.template.spec.template")),
+    *rows(*_AGONES, "Fleet", _game_server("spec.template.spec.template")),
+    *rows(*_AGONES, "GameServerSet", _game_server("spec.template.spec.template"), update="refused"),
 )

@@ -1,7 +1,10 @@
 """Which container a misplaced block was meant for."""
 
-from postrender.injectors import SIDECARS
+from postrender.config.model import ResourcesRule
+from postrender.injectors import KNOWN_SIDECARS
 from postrender.kube.pods import Container, Pod
+from postrender.rules.outcomes import Warn
+from postrender.yamltext import Place
 
 DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
 
@@ -10,7 +13,26 @@ def app_containers(pod: Pod) -> list[Container]:
     """The long-running containers that are no known sidecar, regular ones first."""
     running = sorted((c for c in pod.containers if c.long_running), key=lambda c: c.init)
     # In a gateway the proxy is the app.
-    return [container for container in running if container.name not in SIDECARS] or running
+    return [container for container in running if container.name not in KNOWN_SIDECARS] or running
+
+
+def targets_in(pod: Pod, settings: ResourcesRule) -> list[Container]:
+    if main := main_container(pod, settings.container):
+        return [main]
+    candidates = [] if pod.template.overlay else app_containers(pod)
+    return {"keep": [], "first": candidates[:1], "split": candidates}[settings.several_containers]
+
+
+def no_main_container(pod: Pod, block: Place, problem: str = "has no clear main container") -> Warn:
+    names = ", ".join(container.name for container in app_containers(pod)) or "none"
+    message = f"`{pod.owner.path_to(block)}` {problem} (containers: {names}), so it stays"
+    remedy = (
+        f"Name one with resources.container or {DEFAULT_CONTAINER}, "
+        "or set resources.severalContainers to first or split"
+    )
+    if pod.kind.built_in and block == pod.spec / "resources":
+        remedy += "; if it is a pod budget, give --kube-version"
+    return Warn("no-main-container", message, block, remedy)
 
 
 def main_container(pod: Pod, configured: str | None) -> Container | None:
@@ -19,8 +41,11 @@ def main_container(pod: Pod, configured: str | None) -> Container | None:
         return chosen
     if pod.template.overlay:
         name = pod.operator_container_name
-        addable = name and pod.template.overlay == "by-name"
-        return Container(name, (pod.spec / "containers").next_item) if name and addable else None
+        containers = pod.spec / "containers"
+        is_taken = pod.template.pick == "first" and containers.items
+        if name and pod.template.overlay == "by-name" and not is_taken:
+            return Container(name, containers.next_item)
+        return None
     default = pod.annotations.get(DEFAULT_CONTAINER)
     candidates = app_containers(pod)
     named = next((container for container in candidates if container.name == default), None)

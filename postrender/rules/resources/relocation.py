@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from postrender.kube.pods import Container, Pod
 from postrender.kube.quantity import divide
 from postrender.kube.requirements import (
@@ -14,7 +16,9 @@ from postrender.kube.requirements import (
     sizes_at,
     slot_name,
 )
+from postrender.kube.unlikely import unlikely_sizes
 from postrender.rules.outcomes import Edit, Move, Operation, Remove, Set, Warn
+from postrender.rules.resources.operator_sizes import overwritten
 from postrender.rules.resources.strays import Stray
 from postrender.yamltext import Place
 
@@ -47,19 +51,58 @@ def _unfit_to_move(pod: Pod, stray: Stray) -> Iterator[Warn]:
 def obstacles(container: Container, arriving: Sizes, strays: Sequence[Stray]) -> list[Warn]:
     """What would be wrong with the container's `resources` with these sizes merged in."""
     own, faults = inspect(container.resources, ignoring={stray.place for stray in strays})
-    place = strays[-1].place if strays else container.resources
-    return faults + [
-        Warn(
-            "request-above-limit",
-            f"in container {container.name}, {conflict}",
-            place,
-            topic=(container.name, conflict.resource),
-        )
-        for conflict in conflicts(arriving | own)
-    ]
+    merged = arriving | own
+    # Where it is ignored such a size does no harm, but a container would never start with it.
+    unlikely = unlikely_sizes(merged, among=arriving.keys() - own.keys())
+    return [*faults, *unlikely, *_conflicts(container, merged, strays[-1].place)]
 
 
-def move(stray: Stray, container: Container, reason: str) -> Edit:
+def own_faults(pod: Pod, container: Container, *, valid_only: bool = False) -> Iterator[Warn]:
+    """`valid_only` leaves out what Kubernetes would refuse, which `obstacles` has said."""
+    own, faults = inspect(container.resources)
+    if not valid_only:
+        yield from faults
+        yield from _conflicts(container, own, container.resources)
+    yield from unlikely_sizes(own, among=own.keys() - set(overwritten(pod, container)))
+
+
+def _conflicts(container: Container, sizes: Sizes, place: Place) -> Iterator[Warn]:
+    for conflict in conflicts(sizes):
+        message = f"in container {container.name}, {conflict}"
+        yield Warn("request-above-limit", message, place, topic=(container.name, conflict.resource))
+
+
+def carry(
+    pod: Pod, strays: Sequence[Stray], divided: Sequence[tuple[Container, Sizes]]
+) -> Iterator[Edit]:
+    names = ", ".join(container.name for container, _ in divided)
+    kept = {container.place for container, _ in divided}
+    batches = [strays] if len(divided) > 1 else [[stray] for stray in strays]
+    for batch in batches:
+        path = pod.owner.path_to(batch[-1].place)
+        if len(divided) > 1:
+            edit = _hand_out(batch, divided, f"divided `{path}` evenly among {names}")
+        else:
+            moved = f"moved `{path}` into the resources of container {names}"
+            edit = _move(batch[0], divided[0][0], moved)
+        # Last of all, as the items after such a one get other places.
+        tidying = _emptied_items(strays, kept) if batch is batches[-1] else []
+        reason = f"{edit.reason}, as it sized nothing there"
+        yield replace(edit, reason=reason, operations=[*edit.operations, *tidying])
+
+
+def _emptied_items(strays: Sequence[Stray], kept: set[Place]) -> list[Remove]:
+    """A block that got a dash by mistake would leave an empty item, which Kubernetes refuses."""
+    places = {stray.place for stray in strays}
+    emptied = {}
+    for item in dict.fromkeys(stray.place.parent for stray in strays):
+        is_item = isinstance(item.parent.value, list) and item not in kept
+        if is_item and all(item / key in places for key in item.mapping):
+            emptied[item] = int(item.key)
+    return [Remove(item) for item in sorted(emptied, key=emptied.__getitem__, reverse=True)]
+
+
+def _move(stray: Stray, container: Container, reason: str) -> Edit:
     target = container.resources / stray.section if stray.section else container.resources
     own = sizes_at(container.resources)
     dropped = list(_dropped(inspect(stray.place, stray.section)[0], own, container))
@@ -92,8 +135,12 @@ def _dropped(arriving: Sizes, own: Sizes, container: Container) -> Iterator[Warn
             yield Warn("dropped-value", message, place)
 
 
-def shares(sizes: Sizes, parts: int) -> list[Sizes] | None:
+def shares(strays: Sequence[Stray], sizes: Sizes, parts: int) -> list[Sizes] | None:
     """Even shares of each size; None if one can't be divided with the total kept."""
+    if parts == 1:
+        return [sizes]
+    if any((stray.place / "claims").value for stray in strays):
+        return None
     divided: list[Sizes] = [{} for _ in range(parts)]
     for slot, size in sizes.items():
         if (is_exact(slot[1]) and size.milli % (parts * 1000)) or 0 < size.milli < parts:
@@ -103,7 +150,7 @@ def shares(sizes: Sizes, parts: int) -> list[Sizes] | None:
     return divided
 
 
-def hand_out(
+def _hand_out(
     strays: Sequence[Stray], divided: Sequence[tuple[Container, Sizes]], reason: str
 ) -> Edit:
     operations: list[Operation] = []

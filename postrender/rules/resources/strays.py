@@ -1,13 +1,32 @@
-"""The places where `resources`, or a part of it, ends up by mistake."""
+"""Finding `resources`, or a part of it, wherever Kubernetes would drop it."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 
 from postrender.kube.pods import Container, Pod
-from postrender.yamltext import Place
+from postrender.kube.requirements import is_resource
+from postrender.rules.outcomes import Warn
+from postrender.rules.spelling import is_one_slip_from
+from postrender.yamltext import Path, Place
 
-_SECTION_OF = {"requests": "requests", "request": "requests", "limits": "limits", "limit": "limits"}
+SECTION_OF = {"requests": "requests", "request": "requests", "limits": "limits", "limit": "limits"}
+
+# Kubernetes 1.34: the fields that are lists or mappings, and so can take in a block that slid.
+_CONTAINER_FIELDS = {
+    *("command", "args", "ports", "env", "envFrom", "resizePolicy", "restartPolicyRules"),
+    *("volumeMounts", "volumeDevices", "livenessProbe", "readinessProbe", "startupProbe"),
+    *("lifecycle", "securityContext"),
+}
+_POD_FIELDS = {
+    *("volumes", "nodeSelector", "securityContext", "imagePullSecrets", "affinity", "tolerations"),
+    *("hostAliases", "dnsConfig", "readinessGates", "topologySpreadConstraints", "os"),
+    *("schedulingGates", "resourceClaims"),
+}
+_SIZED_POD_FIELDS = {"containers", "initContainers", "ephemeralContainers", "overhead", "resources"}
+# Below these, sizes are real: a nested `spec` is a claim template's.
+_NEVER_SEARCHED = {"spec", "status", "managedFields"}
 
 
 class Stray(Struct, frozen=True):
@@ -17,47 +36,149 @@ class Stray(Struct, frozen=True):
     section: str | None = None
 
 
-def in_container(container: Container) -> list[Stray]:
-    """Innermost first, so that each has left before what holds it moves."""
-    fields = container.place.mapping
-    strays = list(_inside(container.resources))
-    for block in (container.place / "resource", container.place.at("securityContext", "resources")):
-        strays += _block(block)
-    bare = (key for key in _SECTION_OF if fields.get(key))
-    return strays + [Stray(container.place / key, _SECTION_OF[key]) for key in bare]
+class Found(Struct):
+    """Strays, each ahead of what holds it, and warnings of sizes that have no one meaning."""
+
+    strays: list[Stray] = []
+    unclear: list[Warn] = []
+
+    def take(self, place: Place) -> None:
+        self.strays += _with_inner_ones(place)
+
+    def search(self, place: Place) -> None:
+        for path in _paths_to_sizes(place.value):
+            self.take(place.at(*path))
+
+    def suspect(self, place: Place, value: object) -> None:
+        """A key that Kubernetes may not know."""
+        if place.key in ("cpu", "memory") or _has_sizes(value) or _paths_to_sizes(value):
+            message = f"`{place.key}` is no field here, so its sizes have no effect"
+            remedy = "Put them under `requests` or `limits` in a container's `resources`"
+            self.unclear.append(Warn("foreign-key", message, place, remedy))
 
 
-def in_pod_spec(pod: Pod) -> list[Stray]:
-    return list(_block(pod.spec / "resources"))
+def in_container(container: Container) -> Found:
+    found = Found(list(_inside(container.resources)))
+    for key, value in container.place.mapping.items():
+        if not value or key == "resources":
+            continue
+        if key in _CONTAINER_FIELDS:
+            found.search(container.place / key)
+        elif key in SECTION_OF or _means_resources(key):
+            found.take(container.place / key)
+        elif key not in ("name", "image"):
+            found.suspect(container.place / key, value)
+    return found
 
 
-def around_pod(pod: Pod) -> list[Stray]:
-    """Where `resources` is valid in no version of Kubernetes."""
-    blocks = [volume / "resources" for volume in (pod.spec / "volumes").items]
-    if pod.place != pod.spec:
-        blocks.append(pod.place / "resources")
-    if pod.kind.built_in:  # the workload's spec; a CronJob has two
-        path = pod.place.path
-        depths = range(len(pod.owner.place.path), len(path))
-        specs = [Place(pod.place.document, path[: d + 1]) for d in depths if path[d] == "spec"]
-        blocks += [spec / "resources" for spec in reversed(specs)]
-    return [stray for block in blocks for stray in _block(block)]
+def in_pod_level_block(pod: Pod) -> list[Stray]:
+    return list(_with_inner_ones(pod.spec / "resources"))
 
 
-def _block(place: Place) -> Iterator[Stray]:
-    if place.value:
-        yield from _inside(place)
-        yield Stray(place)
+def around_containers(pod: Pod) -> Found:
+    """Outside the containers, where `resources` is valid in no version of Kubernetes."""
+    found = Found()
+    _in_container_lists(pod, found)
+    for key, value in pod.spec.mapping.items():
+        if not value or key in _SIZED_POD_FIELDS:
+            continue
+        if key in _POD_FIELDS:
+            found.search(pod.spec / key)
+        elif _is_sizes(key, value):
+            found.take(pod.spec / key)
+        elif not pod.template.inline:  # or it is a field of the operator's
+            found.suspect(pod.spec / key, value)
+    if not pod.template.inline:
+        _above_the_spec(pod, found)
+    return found
+
+
+def _in_container_lists(pod: Pod, found: Found) -> None:
+    containers = {container.place for container in pod.containers}
+    for key in ("containers", "initContainers"):
+        for item in (pod.spec / key).items:
+            if item in containers:
+                continue
+            if key == "containers":
+                found.search(item)
+            elif item.mapping:
+                message = "an item of `initContainers` has nothing but sizes"
+                remedy = "Take its dash away, so that it is a part of the container above"
+                found.unclear.append(Warn("no-main-container", message, item, remedy))
+
+
+def _above_the_spec(pod: Pod, found: Found) -> None:
+    """In the template, then outwards as far as the kind is known to have no such field."""
+    place, below = pod.place, "spec"
+    while True:
+        is_all_known = pod.kind.built_in or place == pod.place
+        for key, value in place.mapping.items():
+            if key == below or key in _NEVER_SEARCHED or not value:
+                continue
+            if key == "resources" or _is_sizes(key, value):
+                found.take(place / key)
+            elif is_all_known and isinstance(value, (dict, list)):
+                found.search(place / key)
+        if place == pod.owner.place or not pod.kind.plain:
+            return
+        place, below = place.parent, place.key
+
+
+def _paths_to_sizes(value: object) -> list[Path]:
+    """This visits most of every pod, so it works on the bare data."""
+    paths: list[Path] = []
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            if isinstance(item, dict) and (below := _paths_to_sizes(item)):
+                paths += [(index, *path) for path in below]
+    elif isinstance(value, dict):
+        for key, child in value.items():
+            if isinstance(child, str) or key in _NEVER_SEARCHED:
+                continue
+            if _is_sizes(key, child):
+                paths.append((key,))
+            elif below := _paths_to_sizes(child):
+                paths += [(key, *path) for path in below]
+    return paths
+
+
+def _is_sizes(key: str, value: object) -> bool:
+    """A block or a section, by its key and by what it holds. A claim's `storage` is no size."""
+    if not isinstance(value, dict) or not (key in SECTION_OF or _means_resources(key)):
+        return False
+    return any(_names_a_resource(name) or _is_sizes(name, child) for name, child in value.items())
+
+
+def _names_a_resource(key: str) -> bool:
+    return "/" in key or key.startswith("hugepages-") or is_resource(key.lower())
+
+
+def _has_sizes(value: object) -> bool:
+    return isinstance(value, dict) and ("cpu" in value or "memory" in value)
+
+
+@lru_cache(maxsize=1024)
+def _means_resources(key: str) -> bool:
+    return is_one_slip_from(key, "resources")
+
+
+def _with_inner_ones(place: Place) -> Iterator[Stray]:
+    if not place.value:
+        return
+    section = SECTION_OF.get(place.key)
+    yield from _other_section_in(place) if section else _inside(place)
+    yield Stray(place, section)
 
 
 def _inside(block: Place) -> Iterator[Stray]:
     for key, value in block.mapping.items():
-        if key == "resources":
-            yield from _block(block / key)
-        elif key in _SECTION_OF and value:
-            section = _SECTION_OF[key]
-            other = "limits" if section == "requests" else "requests"
-            if isinstance(value, dict) and value.get(other):
-                yield Stray(block.at(key, other), other)
-            if key != section:
-                yield Stray(block / key, section)
+        if key in ("requests", "limits"):
+            yield from _other_section_in(block / key) if value else ()
+        elif key in SECTION_OF or key == "resources":
+            yield from _with_inner_ones(block / key)
+
+
+def _other_section_in(section: Place) -> Iterator[Stray]:
+    other = "limits" if SECTION_OF[section.key] == "requests" else "requests"
+    if section.mapping.get(other):
+        yield Stray(section / other, other)

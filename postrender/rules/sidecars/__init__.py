@@ -5,8 +5,9 @@ from postrender.injectors.knative import PERCENTAGES
 from postrender.injectors.model import Absence, Injection, Injector
 from postrender.kube.pods import Container, Pod
 from postrender.kube.requirements import Size, Slot, conflicts, inspect, slot_name
+from postrender.kube.unlikely import is_unlikely, unlikely_sizes
+from postrender.rules.annotation_slips import misplaced, unknown_size_keys
 from postrender.rules.context import Context
-from postrender.rules.dead_annotations import dead_annotations
 from postrender.rules.outcomes import Edit, Outcomes, Pass, Set, Warn, annotate
 from postrender.rules.sidecars.defaults import Defaults
 from postrender.rules.stamps import SIZE_STAMPS
@@ -19,11 +20,13 @@ _READ_FROM_THE_POD = {
 
 
 def size(pod: Pod, context: Context) -> Outcomes:
-    yield from dead_annotations(pod, _READ_FROM_THE_POD)
+    yield from misplaced(pod, _READ_FROM_THE_POD)
+    yield from unknown_size_keys(pod)
     for injector, verdict in context.forecast.verdicts:
         wanted = context.settings.sidecar(injector).sizes
         if isinstance(verdict, Injection):
             yield from verdict.warnings
+            yield from unlikely_sizes(injector.annotated(pod))
         if isinstance(verdict, Absence):
             if verdict.warning:
                 yield verdict.warning
@@ -58,7 +61,9 @@ def _annotate(
     if injector.all_or_nothing:
         wanted, beneath = {**beneath, **wanted}, {}
     gaps = {slot: size for slot, size in wanted.items() if slot not in given | injection.chosen}
-    if injector.empty_is_none:  # a gap can be kept empty, so no default of the injector's fills it
+    if injector.copies_lone_size:
+        gaps, beneath = gaps | _limits_to_keep_off(gaps, given), {}
+    elif injector.none is not None:  # a gap can be kept empty, so that no default fills it
         beneath = {slot: size for slot, size in beneath.items() if slot not in gaps}
     defaults = Defaults(injector.name, gaps, block)
     warnings: list[Warn] = []
@@ -73,11 +78,10 @@ def _annotate(
             f"{injector.product}'s shipped value is written, which may not be this mesh's"
         )
         warnings.append(Warn("istio-shipped-value", message, block, once=True))
-    clearable = injection.fallback if injector.empty_is_none else {}
     annotations = {
-        injector.annotations[slot]: str(size or "")
+        injector.annotations[slot]: str(size or injector.none)
         for slot, size in defaults.gaps.items()
-        if size or slot in clearable
+        if size or _needs_clearing(slot, injector, injection)
     }
     if annotations:
         reason = f"sized {injector.name} ({defaults}); {injection.reason}"
@@ -92,6 +96,17 @@ def _annotate(
         )
 
 
+def _limits_to_keep_off(gaps: dict[Slot, Size | None], given: set[Slot]) -> dict[Slot, None]:
+    """Where a lone request would become a limit that nobody asked for."""
+    limits = (("limits", resource) for (_, resource), size in gaps.items() if size)
+    return {slot: None for slot in limits if slot not in gaps and slot not in given}
+
+
+def _needs_clearing(slot: Slot, injector: Injector, injection: Injection) -> bool:
+    """Whether it takes an annotation to get no size there, and there is one for that."""
+    return injector.none is not None and (injector.copies_lone_size or slot in injection.fallback)
+
+
 def _fill(
     pod: Pod, injector: Injector, container: Container, wanted: dict[Slot, Size | None]
 ) -> Outcomes:
@@ -100,7 +115,9 @@ def _fill(
     if faults:
         yield Pass(f"the resources of {container.name} are not valid")
         return
-    sizes = wanted | injector.annotated(pod)
+    annotated = injector.annotated(pod)
+    yield from unlikely_sizes(annotated)
+    sizes = wanted | {s: size for s, size in annotated.items() if not is_unlikely(s, annotated)}
     gaps = {slot: size for slot, size in sizes.items() if slot[1] not in (block / slot[0]).mapping}
     defaults = Defaults(injector.name, gaps, block)
     warnings = list(defaults.give_way(own, {}))

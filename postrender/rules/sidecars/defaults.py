@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from postrender.kube.requirements import Size, Sizes, Slot, slot_name
+from postrender.kube.unlikely import is_unlikely
 from postrender.rules.outcomes import Warn
 from postrender.yamltext import Place
 
@@ -36,15 +37,18 @@ class Defaults:
             if limit_slot in ours:
                 under = beneath.get(limit_slot)
                 raised = under is not None and under.milli < request.milli
+                raised = raised and not is_unlikely(request_slot, sizes)
                 self.gaps[limit_slot] = request if raised else None
                 outcome = f"is raised to it, as {under} would apply" if raised else "is left out"
                 message = (
                     f"limit {limit} is below the request {request} ({request.origin}) and {outcome}"
                 )
             elif request_slot in ours:
-                self.gaps[request_slot] = limit
+                drops = not is_unlikely(limit_slot, sizes)  # a slip is not copied
+                self.gaps[request_slot] = limit if drops else None
+                outcome = "drops to it" if drops else "is left out"
                 message = (
-                    f"request {request} is above the limit {limit} ({limit.origin}) and drops to it"
+                    f"request {request} is above the limit {limit} ({limit.origin}) and {outcome}"
                 )
             else:
                 continue

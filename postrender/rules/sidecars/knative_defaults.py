@@ -3,8 +3,10 @@
 from postrender.config import Settings
 from postrender.injectors import knative
 from postrender.kube.cluster import Cluster
-from postrender.kube.kinds.knative import entries_in
+from postrender.kube.kinds.knative import REVISION_KEYS, entries_in
 from postrender.kube.objects import Object
+from postrender.kube.requirements import sizes_under
+from postrender.kube.unlikely import unlikely_sizes
 from postrender.rules.outcomes import Edit, Outcomes, Set, Warn
 from postrender.rules.sidecars.defaults import Defaults
 
@@ -12,7 +14,13 @@ from postrender.rules.sidecars.defaults import Defaults
 def fill(holder: Object, settings: Settings, cluster: Cluster) -> Outcomes:
     entries = entries_in(holder, "config-deployment")
     wanted = settings.sidecar(knative.QUEUE_PROXY).sizes
-    if entries is None or not wanted:
+    if revision_defaults := entries_in(holder, "config-defaults"):
+        yield from unlikely_sizes(sizes_under(revision_defaults, REVISION_KEYS, "config-defaults"))
+    if entries is None:
+        return
+    owners = knative.configured_sizes(entries)
+    yield from unlikely_sizes(owners)
+    if not wanted:
         return
     given = {
         slot: key
@@ -20,7 +28,6 @@ def fill(holder: Object, settings: Settings, cluster: Cluster) -> Outcomes:
         for slot, key in spelling.items()
         if key in entries.mapping
     }
-    owners = knative.configured_sizes(entries)
     if invalid := [key for slot, key in given.items() if slot not in owners]:
         message = f"`{invalid[0]}` is not a valid quantity, so Knative refuses the whole map"
         yield Warn("bad-quantity", message, entries / invalid[0])

@@ -1,0 +1,120 @@
+"""Annotations that nothing reads, as they are misplaced or misspelt, or that Kubernetes refuses."""
+
+import re
+from collections.abc import Iterator, Set
+from functools import lru_cache
+
+from postrender.injectors import SIDECARS
+from postrender.injectors.istio import INJECT
+from postrender.injectors.model import Injector
+from postrender.kube.pods import Pod
+from postrender.rules.outcomes import Warn
+from postrender.rules.spelling import is_one_slip_from
+from postrender.rules.stamps import SIZE_STAMPS
+from postrender.yamltext import Number, Place
+
+# Istio's is read as a label too, and the others often stand there for a webhook's selector.
+_SWITCHES = {injector.switch for injector in SIDECARS.values()}
+_RESOURCE_OF = {"cpu": "cpu", "mem": "memory", "memory": "memory", "ephemeral": "ephemeral-storage"}
+_SIZE_WORDS = {
+    *(*_RESOURCE_OF, "storage", "resource", "resources", "request", "requests", "limit", "limits"),
+    *("proxy", "sidecar", "agent", "queue", "init"),
+}
+
+
+def unread_blocks(pod: Pod) -> list[Place]:
+    """Where `annotations` stands a level too high or too low."""
+    holders = [pod.metadata / "labels", *(container.place for container in pod.containers)]
+    if not pod.template.inline:
+        holders += pod.place, pod.spec, pod.spec / "metadata"
+    if pod.kind.plain and pod.place != pod.owner.place:
+        holders.append(pod.place.parent)
+    blocks = (holder / "annotations" for holder in holders)
+    return [block for block in blocks if block.mapping]
+
+
+def dropped_or_refused(pod: Pod) -> Iterator[Warn]:
+    for block in unread_blocks(pod):
+        message = f"nothing reads `{pod.owner.path_to(block)}`"
+        yield Warn("dead-annotation", message, block, _move_to_annotations(pod))
+    for metadata in dict.fromkeys([*pod.metadata_layers, pod.owner.metadata]):
+        for key, value in (metadata / "annotations").mapping.items():
+            if isinstance(value, (bool, Number)):
+                message = f"the value of `{key}` is no string, so Kubernetes refuses the object"
+                yield Warn("annotation-not-text", message, metadata.at("annotations", key))
+
+
+def misplaced(pod: Pod, keys: Set[str]) -> Iterator[Warn]:
+    """Those of these keys that stand on the workload, among the labels, or loose in `metadata`."""
+    for metadata in (*pod.unread_metadata, *pod.metadata_layers):
+        if not metadata.mapping:
+            continue
+        is_the_pods = metadata in pod.metadata_layers
+        for place in _entries(metadata / "labels", keys):
+            if place.key == INJECT and not is_the_pods:
+                yield from _unless_the_pod_has_it(pod, place, _on_the_workload(place))
+            elif place.key not in _SWITCHES:
+                message = f"`{place.key}` is a label, but is only ever read as an annotation"
+                yield from _unless_the_pod_has_it(pod, place, message)
+        for place in _entries(metadata, keys):
+            yield from _unless_the_pod_has_it(pod, place, f"`{place.key}` is not in `annotations`")
+        for place in () if is_the_pods else _entries(metadata / "annotations", keys):
+            yield from _unless_the_pod_has_it(pod, place, _on_the_workload(place))
+
+
+def _entries(mapping: Place, keys: Set[str]) -> list[Place]:
+    return [
+        mapping / key for key, value in mapping.mapping.items() if key in keys and value is not None
+    ]
+
+
+def _on_the_workload(place: Place) -> str:
+    return f"`{place.key}` is on the workload, but is only ever read from the pod"
+
+
+def _unless_the_pod_has_it(pod: Pod, place: Place, message: str) -> Iterator[Warn]:
+    """Many charts put the same entries in several places, which does no harm."""
+    read = pod.annotations | pod.labels if place.key == INJECT else pod.annotations
+    if place.text != read.get(place.key):
+        remedy = "" if place.key == INJECT else _move_to_annotations(pod)
+        yield Warn("dead-annotation", message, place, remedy)
+
+
+def _move_to_annotations(pod: Pod) -> str:
+    return f"Move it to {pod.owner.path_to(pod.metadata / 'annotations')}"
+
+
+def unknown_size_keys(pod: Pod) -> Iterator[Warn]:
+    for key in pod.annotations:
+        if meant := _meant_by(key):
+            product, real = meant
+            remedy = f"Write `{real}`" if real else "Remove it"
+            message = f"{product} has no annotation `{key}`"
+            yield Warn("dead-annotation", message, pod.annotation(key), remedy)
+
+
+@lru_cache(maxsize=4096)
+def _meant_by(key: str) -> tuple[str, str | None] | None:
+    """For a key that looks like a size of an injector's, but is none: whose, and the real key."""
+    domain, _, name = key.partition("/")
+    injector = None if key in SIZE_STAMPS else _injector_of(domain)
+    if injector is None:
+        return None
+    for real in injector.annotations.values():
+        if is_one_slip_from(name, real.partition("/")[2]):
+            return injector.product, real
+    words = {word.lower() for word in re.findall("CPU|[A-Z]?[a-z]+|[A-Z]+", name)}
+    resources = sorted(words & _RESOURCE_OF.keys())
+    if not resources or not words <= _SIZE_WORDS:
+        return None
+    section = "limits" if words & {"limit", "limits"} else "requests"
+    return injector.product, injector.annotations.get((section, _RESOURCE_OF[resources[0]]))
+
+
+def _injector_of(domain: str) -> Injector | None:
+    """By the domain of its size annotations, or failing that by its last two labels."""
+    owners = {
+        key.partition("/")[0]: row for row in SIDECARS.values() for key in row.annotations.values()
+    }
+    alike = (row for own, row in owners.items() if own.split(".")[-2:] == domain.split(".")[-2:])
+    return owners.get(domain) or next(alike, None)
