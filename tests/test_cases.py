@@ -32,7 +32,9 @@ def test_case(name, tmp_path, snapshot):
     assert judge.fault(case, source, run) is None
 
     done = run(source)
-    before, after = (text.decode().splitlines() for text in (source, done.stdout))
+    before, after = (
+        text.decode(json.detect_encoding(text)).splitlines() for text in (source, done.stdout)
+    )
     diff = list(difflib.unified_diff(before, after, lineterm=""))[2:] or ["(unchanged)"]
     shown = [f"(exit {done.returncode})"] if done.returncode else diff
     assert "\n".join([f"# {case['why']}", *shown, done.stderr.decode()]) == snapshot
