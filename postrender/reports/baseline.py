@@ -20,6 +20,7 @@ Entry = TypeVar("Entry", Change, Finding)
 # These can be about the config or the cluster, and are then said for just one of the pods.
 SAID_ONCE = frozenset(
     {
+        "all-volumes-lost",
         "cluster-disagrees",
         "eviction-ineffective",
         "injection-defeated",
