@@ -5,12 +5,17 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from postrender.cli.options import Options, environment_options, plain_options
-from postrender.hosts.kustomize import legacy_config
+if TYPE_CHECKING:
+    from postrender.cli.options import Options
 
 
 def main() -> None:
+    gc.disable()  # neither modules nor trees make garbage cycles, so scanning them frees nothing
+    from postrender.cli.options import Options, environment_options, plain_options
+    from postrender.hosts.kustomize import legacy_config
+
     arguments, defaults = sys.argv[1:], environment_options()
     if transformer := legacy_config(sys.argv):
         arguments, defaults = arguments[1:], defaults.merged(Options(transformer=transformer))
@@ -23,6 +28,7 @@ def main() -> None:
     from postrender.cli.commands import app
     from postrender.cli.output import say, unwritable
 
+    gc.enable()
     try:
         app(arguments, prog_name="postrender", obj=defaults)
     except OSError as failure:  # typer prints the help itself
@@ -30,14 +36,13 @@ def main() -> None:
         os._exit(2)  # or Python would try to print it again
 
 
-def _filter(options: Options) -> None:
+def _filter(options: "Options") -> None:
     """It runs no program and holds nothing to clean up, so it can take shortcuts."""
     # Die of Ctrl-C and of a closed pipe as any filter does: silently, and by the signal.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    gc.disable()  # trees have no cycles, so scanning them frees nothing
     _widen_pipes()
 
     from postrender.cli.filtering import filter_stream

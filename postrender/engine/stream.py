@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from postrender.kube.kinds.surroundings import RESOURCE_LIST, is_list
-from postrender.yamltext import Document, Source, check_size, items_of, join, split
+from postrender.yamltext import Document, Source, check_size, join, split
 
 # A parsed document takes some 25 times its text's size, so a List above this goes item by item.
 LARGE_LIST = 2**20
@@ -15,6 +15,8 @@ class Stream:
         self.pieces: list[str | Document] = []
         for piece in split(sources[0]) if len(sources) == 1 else join(sources):
             if isinstance(piece, Document) and len(piece.text) > LARGE_LIST:
+                from postrender.yamltext.items import items_of
+
                 self.pieces += items_of(piece, _is_only_its_items)
             else:
                 self.pieces.append(piece)

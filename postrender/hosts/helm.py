@@ -8,9 +8,12 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from postrender.hosts.callers import Caller, reader_of_output
 from postrender.messages import Error
+
+if TYPE_CHECKING:
+    from postrender.hosts.callers import Caller
 
 _NOTHING = "# postrender: the chart rendered no objects\n"
 
@@ -55,8 +58,10 @@ def _runs_as_plugin() -> bool:
     return os.environ.get("HELM_PLUGIN_NAME") == "postrender"
 
 
-def _helm_3() -> Caller | None:
+def _helm_3() -> "Caller | None":
     """It sets no variable, so it is known only by its process."""
+    from postrender.hosts.callers import reader_of_output
+
     return reader_of_output(re.compile(r"(terraform-provider-)?helm([-_.]?v?\d.*)?"))
 
 

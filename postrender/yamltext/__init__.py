@@ -1,7 +1,6 @@
 """YAML that is read as Kubernetes reads it, and edited without disturbing the text around."""
 
 from postrender.yamltext.document import Document
-from postrender.yamltext.items import items_of
 from postrender.yamltext.join import join
 from postrender.yamltext.place import Path, Place, path_text
 from postrender.yamltext.scalars import Number, as_text, flow_text
@@ -18,7 +17,6 @@ __all__ = [
     "check_size",
     "documents_in",
     "flow_text",
-    "items_of",
     "join",
     "path_text",
     "split",

@@ -15,7 +15,6 @@ BOM = "\ufeff"
 
 # The newline in front gives the pattern a literal to scan for, which `^` would not.
 _MARKER = re.compile(r"\n\ufeff?(?:---|\.\.\.(?!\S)).*")
-_JSON_OPENING = re.compile(r"\s*\{")
 
 
 class Source(Struct, frozen=True):
@@ -49,10 +48,11 @@ def split(source: Source) -> Iterator[str | Document]:
         # libyaml skips a BOM without counting it, which would shift every span.
         unmarked = body.lstrip(BOM)
         yield body[: len(body) - len(unmarked)]
-        parts = _json_values(unmarked, room + 2)
-        room -= len(parts[1:])
+        seams = _json_seams(unmarked, room + 1)
+        room -= seams
         if room < 0:
             raise _too_many_documents(file)
+        parts = _json_values(unmarked) if seams else filter(None, [unmarked])
         for part in parts:
             yield Document(part, file, line)
             line += part.count("\n")
@@ -81,18 +81,21 @@ def _marker_lines(text: str) -> list[tuple[int, int]]:
     return [(0, first.end()), *spans] if first else spans
 
 
-def _json_values(text: str, at_most: int) -> list[str]:
-    """JSON objects that follow one another with no marker, as jq prints them; else the text."""
-    opening = _JSON_OPENING.match(text)
-    if not (opening and re.search(r"\}\s*\{", text)):
-        return [text] if text else []
+def _json_seams(text: str, at_most: int) -> int:
+    """How often one JSON object seems to follow another with no marker, as jq prints them."""
+    if not re.match(r"\s*\{", text):
+        return 0
+    return sum(1 for _ in islice(re.finditer(r"\}\s*\{", text), at_most))
+
+
+def _json_values(text: str) -> list[str]:
     from json import JSONDecoder
 
     parts: list[str] = []
-    start, position = 0, opening.end() - 1
+    start, position = 0, text.index("{")
     decoder, blanks = JSONDecoder(), re.compile(r"[ \t\r\n]*")
     try:
-        while position < len(text) and len(parts) < at_most:
+        while position < len(text):
             _, end = decoder.raw_decode(text, position)
             position = gap.end() if (gap := blanks.match(text, end)) else end
             parts.append(text[start:position])
