@@ -14,7 +14,7 @@ from postrender.recommend.needs import needs_of
 from postrender.recommend.wording import measured, quantity, remarks
 from postrender.reports.wording import amount
 
-_HEADINGS = ("Pods", "CPU today", "need", "new", "Memory today", "need", "new")
+_HEADINGS = ("Count", "CPU today", "need", "new", "Memory today", "need", "new")
 
 
 def table(advice: Advice) -> Iterator[str]:

@@ -33,12 +33,20 @@ LONG = "f" * 57  # so that its revisions' names are as long as Knative allows
 # The name that Knative gives the Deployment of revision 7, by `printf %s REVISION | md5sum`.
 HASHED = "f" * 20 + "5289af425e6f7881bd834171209c82a0-deployment"
 NO_SIZES, KNATIVE = (None,) * 4, {"sizes": (25, None, None, None), "sidecars": ("queue-proxy",)}
-# A sidecar, the annotations that bring it, and its containers.
+# A workload, the annotations that bring its sidecar, and that one's containers.
 OTHERS = {
     "linkerd-proxy": ({"linkerd.io/inject": "enabled"}, ("linkerd-proxy",)),
     "daprd": ({"dapr.io/enabled": "true"}, ("daprd",)),
     "vault-agent": ({"vault.hashicorp.com/agent-inject": "true"}, ("vault-agent",)),
     "consul-dataplane": ({"consul.hashicorp.com/connect-inject": "true"}, ("consul-dataplane",)),
+    "two-ports": (
+        {
+            "consul.hashicorp.com/connect-inject": "true",
+            "consul.hashicorp.com/connect-service": "web,admin",
+        },
+        ("consul-dataplane-web", "consul-dataplane-admin"),
+    ),
+    "gcsfuse": ({"gke-gcsfuse/volumes": "true"}, ("gke-gcsfuse-sidecar",)),
 }
 
 
@@ -124,6 +132,7 @@ EXPECTED = {
     "lab/fn": sizes("95m", "24Mi"),
     "lab/iris": sizes("500m", "24Mi"),
     **{f"lab/{name}": sizes("35m", "72Mi") for name in OTHERS},
+    "lab/gcsfuse": {"requests": {"cpu": "35m", "memory": "72Mi", "ephemeral-storage": "5Gi"}},
 }
 
 
@@ -237,8 +246,9 @@ def test_explain_shows_the_saving_that_was_claimed(printed, data, tmp_path):
 
 def test_the_table(printed):
     rows = [" ".join(line.split()) for line in printed.stderr.splitlines()]
-    assert "istio-proxy Pods CPU today need new Memory today need new" in rows
+    assert "istio-proxy Count CPU today need new Memory today need new" in rows
     assert "Deployment shop/web 2 100m 12m 12m 128Mi 46Mi 48Mi" in rows
+    assert "Deployment lab/two-ports 2 - 35m 35m - 69Mi 72Mi" in rows
     assert "Deployment shop/unseen 2 100m - 100m 128Mi - 128Mi no data, so not shrunk" in rows
 
 
