@@ -46,7 +46,7 @@ class Declared(Struct, frozen=True):
 def declared_in(source: Source, file: Path, roots: Iterable[Path]) -> Iterator[Declared]:
     """Those whose path is a folder below one of the roots. The first root that has it counts."""
     group, kind = APPLICATION
-    candidates = objects_of_kind(source, kind) if group in source.text else ()
+    candidates = objects_of_kind(source, kind) if f"{group}/" in source.text else ()
     owners = [owner for owner in candidates if owner.group == group]
     roots = list(roots) if owners else []
     for owner in owners:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,18 +13,18 @@ from postrender.kube.kinds.gitops import COMPONENT, FLUX_KUSTOMIZATION
 from postrender.kube.kinds.surroundings import GroupKind
 from postrender.kube.objects import Object, objects_in
 from postrender.messages import Error
-from postrender.yamltext import Source, documents_in
+from postrender.yamltext import MAX_STREAM_BYTES, Source, documents_in
 
 OWN_GROUP = "postrender"  # of configs and captures
 _WORDS = ("apiVersion", "kind", "metadata")
 _OPENS_AN_OBJECT = re.compile(r"""(?m)^(?:\ufeff|\{?\s*")?(?:apiVersion|kind)"?[ \t]*:""")
-_METADATA = re.compile(r"""(?m)^["']?metadata""")
+_METADATA = re.compile(r"""\n["']?metadata""")
 _CONTROL = re.compile(rb"[\x00-\x08]")
 
 
 def read_manifests(path: Path) -> Source | None:
     """The file's text if it holds Kubernetes objects, or is broken and was meant to."""
-    if _is_binary(path):
+    if _is_plainly_unrelated(path):
         return None
     source = read_leniently(path, shown(path))
     if not all(word in source.text for word in _WORDS):
@@ -79,19 +80,23 @@ def _objects(path: Path) -> list[Object]:
         return []
 
 
-def _is_binary(path: Path) -> bool:
+def _is_plainly_unrelated(path: Path) -> bool:
+    """By its start alone: a binary, or data that is too large to be read at all."""
     try:
         with path.open("rb") as file:
-            start = file.read(512)
+            start, size = file.read(4096), os.fstat(file.fileno()).st_size
     except OSError:
         return False  # reading it will say why
-    return start[:2] not in (b"\xff\xfe", b"\xfe\xff") and bool(_CONTROL.search(start))
+    is_binary = start[:2] not in (BOM_UTF16_LE, BOM_UTF16_BE) and bool(
+        _CONTROL.search(start, 0, 512)
+    )
+    return is_binary or (size > MAX_STREAM_BYTES and b"apiVersion" not in start)
 
 
 def _kinds(source: Source) -> Iterator[GroupKind]:
     for document in documents_in(source):
         if kind := glance(document):
-            if _METADATA.search(document.text) or kind[0] == OWN_GROUP:
+            if _METADATA.search("\n" + document.text) or kind[0] == OWN_GROUP:
                 yield kind
         elif isinstance(document.root, dict):
             objects = objects_in(document, None)

@@ -22,7 +22,7 @@ def on_all_cores(
     if workers < 2 or not hasattr(os, "fork"):
         return list(with_progress(map(work, items), len(items)))
     _work = lambda index: work(items[index])  # noqa: E731
-    size = min(8, len(items) // (8 * workers) + 1)
+    size = min(8, len(items) // (32 * workers) + 1)  # small, so that all finish together
     done = dict(with_progress(_in_pool(range(len(items)), workers, size), len(items)))
     # A worker that is killed, as for its memory, takes the pool with it. Alone, an item can't.
     for index, item in enumerate(items):
