@@ -136,7 +136,8 @@ def test_a_name_stays_text(command, tmp_path):
     pod = workload(
         name=ODD, containers=[container(ODD)], resources=sizes("1"), volumes=[{"name": ODD}]
     )
-    config = write(tmp_path, {"config": MESH | {"eviction": {"volumes": ["*"]}}}) / "config"
+    settings = MESH | {"eviction": {"volumes": ["*"]}, "ignore": ["all-volumes-lost"]}
+    config = write(tmp_path, {"config": settings}) / "config"
     done = cli(*command, "-c", config, stdin=dump(pod))
     shown = done.stdout + done.stderr
     assert done.returncode == 0
