@@ -103,13 +103,13 @@ class Injector(Struct, frozen=True, kw_only=True):
         return {*switch, *self.annotations.values(), *self.other_annotations}
 
     def annotated(self, pod: Pod) -> Sizes:
-        cleared = self.cleared(pod)
-        return {slot: size for slot, size in self._written(pod).items() if slot not in cleared}
+        written = self._written(pod).items()
+        return {slot: size for slot, size in written if size.milli or self.none != "0"}
 
     def _written(self, pod: Pod) -> Sizes:
-        sizes = {}
+        sizes, present = {}, pod.annotations
         for slot, key in self.annotations.items():
-            size = size_at(pod.annotation(key), "annotation") if key in pod.annotations else None
+            size = size_at(pod.annotation(key), "annotation") if key in present else None
             if size:
                 sizes[slot] = replace(size, strength=Strength.OWNER)
         return sizes

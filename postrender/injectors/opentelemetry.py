@@ -27,6 +27,8 @@ _COLLECTOR_SWITCH = "sidecar.opentelemetry.io/inject"
 def _switched_on(keys: Collection[str], pod: Pod, cluster: Cluster) -> list[str]:
     namespace = cluster.namespace(pod.owner.namespace)
     own, inherited = pod.annotations, namespace.annotations if namespace else {}
+    if own.keys().isdisjoint(keys) and not inherited:
+        return []
     values = {key: own.get(key) or inherited.get(key) for key in keys}
     return [key for key, value in values.items() if value and value.lower() != "false"]
 

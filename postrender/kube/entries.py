@@ -18,8 +18,12 @@ class Entry(Struct, frozen=True):
 
 
 def entries_at(items: Place) -> list[Entry]:
-    entries = (Entry(place, place.mapping) for place in items.items)
-    return [entry for entry in entries if entry.fields]
+    values = items.value
+    return [
+        Entry(items / index, fields)
+        for index, fields in enumerate(values if isinstance(values, list) else ())
+        if fields and isinstance(fields, dict)
+    ]
 
 
 def merged(base: Place, own: Place, *, by_name: bool) -> list[Entry]:

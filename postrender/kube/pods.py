@@ -136,6 +136,17 @@ class Pod:
         around = (Place(self.place.document, (*self.place.path[:d], "metadata")) for d in depths)
         return [place for place in around if place not in self.metadata_layers]
 
+    @cached_property
+    def unread_annotations(self) -> list[Place]:
+        """Where `annotations` stands a level too high or too low."""
+        holders = [self.metadata / "labels", *(container.place for container in self.containers)]
+        if not self.template.inline:
+            holders += self.place, self.spec, self.spec / "metadata"
+        if self.kind.plain and self.place != self.owner.place:
+            holders.append(self.place.parent)
+        blocks = [holder / "annotations" for holder in holders]
+        return [block for block in blocks if block.mapping]
+
     @property
     def life(self) -> Life:
         finite = (self.spec / "restartPolicy").value in ("Never", "OnFailure")

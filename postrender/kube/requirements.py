@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator, Mapping
 from enum import IntEnum
+from functools import lru_cache
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -154,6 +155,7 @@ def is_resource(name: str) -> bool:
     return _page_size(name) > 0
 
 
+@lru_cache(maxsize=256)
 def _page_size(resource: str) -> int:
     """In thousandths of a byte; 0 for what is no valid kind of huge pages."""
     size = resource.removeprefix("hugepages-")

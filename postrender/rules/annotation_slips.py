@@ -22,19 +22,8 @@ _SIZE_WORDS = {
 }
 
 
-def unread_blocks(pod: Pod) -> list[Place]:
-    """Where `annotations` stands a level too high or too low."""
-    holders = [pod.metadata / "labels", *(container.place for container in pod.containers)]
-    if not pod.template.inline:
-        holders += pod.place, pod.spec, pod.spec / "metadata"
-    if pod.kind.plain and pod.place != pod.owner.place:
-        holders.append(pod.place.parent)
-    blocks = (holder / "annotations" for holder in holders)
-    return [block for block in blocks if block.mapping]
-
-
 def dropped_or_refused(pod: Pod) -> Iterator[Warn]:
-    for block in unread_blocks(pod):
+    for block in pod.unread_annotations:
         message = f"nothing reads `{pod.owner.path_to(block)}`"
         yield Warn("dead-annotation", message, block, _move_to_annotations(pod))
     for metadata in dict.fromkeys([*pod.metadata_layers, pod.owner.metadata]):
@@ -47,7 +36,7 @@ def dropped_or_refused(pod: Pod) -> Iterator[Warn]:
 def misplaced(pod: Pod, keys: Set[str]) -> Iterator[Warn]:
     """Those of these keys that stand on the workload, among the labels, or loose in `metadata`."""
     for metadata in (*pod.unread_metadata, *pod.metadata_layers):
-        if not metadata.mapping:
+        if not _mentions(metadata.mapping, keys):
             continue
         is_the_pods = metadata in pod.metadata_layers
         for place in _entries(metadata / "labels", keys):
@@ -60,6 +49,13 @@ def misplaced(pod: Pod, keys: Set[str]) -> Iterator[Warn]:
             yield from _unless_the_pod_has_it(pod, place, f"`{place.key}` is not in `annotations`")
         for place in () if is_the_pods else _entries(metadata / "annotations", keys):
             yield from _unless_the_pod_has_it(pod, place, _on_the_workload(place))
+
+
+def _mentions(metadata: dict[str, object], keys: Set[str]) -> bool:
+    for block in (metadata, metadata.get("labels"), metadata.get("annotations")):
+        if isinstance(block, dict) and not keys.isdisjoint(block):
+            return True
+    return False
 
 
 def _entries(mapping: Place, keys: Set[str]) -> list[Place]:

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from postrender.config.model import EvictionRule
 from postrender.kube.pods import Pod
 from postrender.kube.volumes import DO_NOT_DISRUPT, DO_NOT_EVICT, EVICTABLE_VOLUMES, SAFE_TO_EVICT
-from postrender.rules.annotation_slips import misplaced, unread_blocks
+from postrender.rules.annotation_slips import misplaced
 from postrender.rules.context import Context
 from postrender.rules.outcomes import Outcome, Outcomes, Pass, Warn, annotate
 from postrender.rules.stamps import EVICTION_STAMPS
@@ -74,19 +74,14 @@ def _reason_to_pass(pod: Pod, settings: EvictionRule) -> str | None:
 
 def _wish_to_stay(pod: Pod) -> Place | None:
     """Where nothing reads it, it still shows what the owner wants."""
-    unread = [*(metadata / "annotations" for metadata in pod.unread_metadata), *unread_blocks(pod)]
-    for block in (*unread, pod.metadata):
+    for metadata in (*pod.metadata_layers, *pod.unread_metadata):
+        labels = metadata / "labels"
+        if _FORBIDDING.keys() & labels.mapping and _FORBIDDING.items() & labels.texts.items():
+            return labels
+    unread = (metadata / "annotations" for metadata in pod.unread_metadata)
+    for block in (*unread, *pod.unread_annotations, pod.metadata):
         if (block / SAFE_TO_EVICT).text == "false":
             return block
-    for labels in (
-        metadata / "labels" for metadata in (*pod.metadata_layers, *pod.unread_metadata)
-    ):
-        if any(
-            (labels / key).text == value
-            for key, value in _FORBIDDING.items()
-            if key in labels.mapping
-        ):
-            return labels
     return None
 
 
@@ -102,7 +97,8 @@ def _if_all_volumes_are_lost(pod: Pod, context: Context) -> Outcomes:
 
 def _release_volumes(pod: Pod, context: Context) -> Outcome:
     settings = context.settings.eviction
-    own = [volume.name for volume in context.forecast.app_volumes()]
+    needs_own = settings.volumes or settings.mode == "pod"
+    own = [volume.name for volume in context.forecast.app_volumes()] if needs_own else []
     disposable = [volume.name for volume in context.forecast.scratch_volumes()]
     disposable += (
         name for name in own if any(fnmatchcase(name, glob) for glob in settings.volumes)

@@ -14,13 +14,13 @@ from postrender.yamltext.as_written import entries_as_written
 
 def mend(container: Container) -> Outcomes:
     block = container.resources
-    yield from _uncover(block, container)
+    if not block.value:
+        yield from _uncover(block, container)
     for holder in (block, container.place):
-        if any(key in holder.mapping and not holder.mapping[key] for key in SECTIONS):
+        if _empty_sections(holder):
             yield from _indent(holder, container)
-    for section in SECTIONS:
-        if section in block.mapping:
-            yield from _uncover(block / section, container)
+    for section in _empty_sections(block):
+        yield from _uncover(block / section, container)
     for resource, value in list((block / "limits").mapping.items()):
         if value is None and is_resource(resource):
             blank = block.at("limits", resource)
@@ -31,11 +31,15 @@ def mend(container: Container) -> Outcomes:
             yield Edit(reason, blank, [Remove(blank)])
 
 
+def _empty_sections(holder: Place) -> list[str]:
+    fields = holder.mapping
+    return [section for section in SECTIONS if section in fields and not fields[section]]
+
+
 def _uncover(place: Place, container: Container) -> Outcomes:
     """Of a repeated key the last one counts, even if it is empty."""
-    if place.value not in (None, {}):
-        return
-    earlier = [value for key, value in entries_as_written(place.parent.mapping) if key == place.key]
+    name = place.key
+    earlier = [value for key, value in entries_as_written(place.parent.mapping) if key == name]
     hidden = next((value for value in reversed(earlier) if value), None)
     if not isinstance(hidden, dict):
         return

@@ -27,6 +27,7 @@ _POD_FIELDS = {
 _SIZED_POD_FIELDS = {"containers", "initContainers", "ephemeralContainers", "overhead", "resources"}
 # Below these, sizes are real: a nested `spec` is a claim template's.
 _NEVER_SEARCHED = {"spec", "status", "managedFields"}
+_COLLECTIONS = (dict, list)
 
 
 class Stray(Struct, frozen=True):
@@ -45,29 +46,29 @@ class Found(Struct):
     def take(self, place: Place) -> None:
         self.strays += _with_inner_ones(place)
 
-    def search(self, place: Place) -> None:
-        for path in _paths_to_sizes(place.value):
-            self.take(place.at(*path))
+    def search(self, holder: Place, key: str, value: object) -> None:
+        for path in _paths_to_sizes(value):
+            self.take(holder.at(key, *path))
 
-    def suspect(self, place: Place, value: object) -> None:
+    def suspect(self, holder: Place, key: str, value: object) -> None:
         """A key that Kubernetes may not know."""
-        if place.key in ("cpu", "memory") or _has_sizes(value) or _paths_to_sizes(value):
-            message = f"`{place.key}` is no field here, so its sizes have no effect"
+        if key in ("cpu", "memory") or _has_sizes(value) or _paths_to_sizes(value):
+            message = f"`{key}` is no field here, so its sizes have no effect"
             remedy = "Put them under `requests` or `limits` in a container's `resources`"
-            self.unclear.append(Warn("foreign-key", message, place, remedy))
+            self.unclear.append(Warn("foreign-key", message, holder / key, remedy))
 
 
 def in_container(container: Container) -> Found:
     found = Found(list(_inside(container.resources)))
     for key, value in container.place.mapping.items():
-        if not value or key == "resources":
+        if key == "resources" or not _may_hold_sizes(key, value):
             continue
         if key in _CONTAINER_FIELDS:
-            found.search(container.place / key)
-        elif key in SECTION_OF or _means_resources(key):
+            found.search(container.place, key, value)
+        elif _is_key_of_sizes(key):
             found.take(container.place / key)
-        elif key not in ("name", "image"):
-            found.suspect(container.place / key, value)
+        else:
+            found.suspect(container.place, key, value)
     return found
 
 
@@ -80,14 +81,14 @@ def around_containers(pod: Pod) -> Found:
     found = Found()
     _in_container_lists(pod, found)
     for key, value in pod.spec.mapping.items():
-        if not value or key in _SIZED_POD_FIELDS:
+        if key in _SIZED_POD_FIELDS or not _may_hold_sizes(key, value):
             continue
         if key in _POD_FIELDS:
-            found.search(pod.spec / key)
+            found.search(pod.spec, key, value)
         elif _is_sizes(key, value):
             found.take(pod.spec / key)
         elif not pod.template.inline:  # or it is a field of the operator's
-            found.suspect(pod.spec / key, value)
+            found.suspect(pod.spec, key, value)
     if not pod.template.inline:
         _above_the_spec(pod, found)
     return found
@@ -100,7 +101,8 @@ def _in_container_lists(pod: Pod, found: Found) -> None:
             if item in containers:
                 continue
             if key == "containers":
-                found.search(item)
+                for section in item.mapping:
+                    found.take(item / section)
             elif item.mapping:
                 message = "an item of `initContainers` has nothing but sizes"
                 remedy = "Take its dash away, so that it is a part of the container above"
@@ -113,15 +115,21 @@ def _above_the_spec(pod: Pod, found: Found) -> None:
     while True:
         is_all_known = pod.kind.built_in or place == pod.place
         for key, value in place.mapping.items():
-            if key == below or key in _NEVER_SEARCHED or not value:
+            if key == below or key in _NEVER_SEARCHED or not _may_hold_sizes(key, value):
                 continue
             if key == "resources" or _is_sizes(key, value):
                 found.take(place / key)
-            elif is_all_known and isinstance(value, (dict, list)):
-                found.search(place / key)
+            elif is_all_known:
+                found.search(place, key, value)
         if place == pod.owner.place or not pod.kind.plain:
             return
         place, below = place.parent, place.key
+
+
+def _may_hold_sizes(key: str, value: object) -> bool:
+    if isinstance(value, _COLLECTIONS):
+        return bool(value)
+    return bool(value) and (key in ("cpu", "memory") or _is_key_of_sizes(key))
 
 
 def _paths_to_sizes(value: object) -> list[Path]:
@@ -133,9 +141,9 @@ def _paths_to_sizes(value: object) -> list[Path]:
                 paths += [(index, *path) for path in below]
     elif isinstance(value, dict):
         for key, child in value.items():
-            if isinstance(child, str) or key in _NEVER_SEARCHED:
+            if not isinstance(child, _COLLECTIONS) or key in _NEVER_SEARCHED:
                 continue
-            if _is_sizes(key, child):
+            if _is_key_of_sizes(key) and _is_sizes(key, child):
                 paths.append((key,))
             elif below := _paths_to_sizes(child):
                 paths += [(key, *path) for path in below]
@@ -144,7 +152,7 @@ def _paths_to_sizes(value: object) -> list[Path]:
 
 def _is_sizes(key: str, value: object) -> bool:
     """A block or a section, by its key and by what it holds. A claim's `storage` is no size."""
-    if not isinstance(value, dict) or not (key in SECTION_OF or _means_resources(key)):
+    if not isinstance(value, dict) or not _is_key_of_sizes(key):
         return False
     return any(_names_a_resource(name) or _is_sizes(name, child) for name, child in value.items())
 
@@ -158,8 +166,8 @@ def _has_sizes(value: object) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _means_resources(key: str) -> bool:
-    return is_one_slip_from(key, "resources")
+def _is_key_of_sizes(key: str) -> bool:
+    return key in SECTION_OF or is_one_slip_from(key, "resources")
 
 
 def _with_inner_ones(place: Place) -> Iterator[Stray]:
