@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from postrender.kube.pods import Container
-from postrender.kube.requirements import SECTIONS, conflicts, inspect, is_resource
+from postrender.kube.requirements import SECTIONS, conflicts, inspect, is_resource, sizes_at
 from postrender.kube.unlikely import unlikely_sizes
 from postrender.rules.outcomes import Edit, Move, Operation, Outcomes, Remove, Restore, Set, Warn
 from postrender.yamltext import Document, Place
@@ -44,7 +44,7 @@ def _uncover(place: Place, container: Container) -> Outcomes:
     if not isinstance(hidden, dict):
         return
     is_block = place == container.resources
-    mended = hidden if is_block else container.resources.mapping | {place.key: hidden}
+    mended = hidden if is_block else _valid_part(container) | {name: hidden}
     slip = f"an empty second `{place.key}` in container {container.name}"
     if faults := list(_faults(mended, place)):
         yield from _left(faults, f"{slip} is left to hide the first")
@@ -57,9 +57,7 @@ def _indent(holder: Place, container: Container) -> Outcomes:
     loose = _loose_sizes(holder)
     if not loose:
         return
-    mended = {
-        key: value for key, value in container.resources.mapping.items() if not is_resource(key)
-    }
+    mended = _valid_part(container)
     operations: list[Operation] = []
     last = {resource: section for section, sizes in loose.items() for resource in sizes}
     for section, sizes in loose.items():
@@ -89,6 +87,15 @@ def _loose_sizes(holder: Place) -> dict[str, dict[str, object]]:
         else:
             loose.setdefault(section, {})[key] = value
     return loose
+
+
+def _valid_part(container: Container) -> dict[str, object]:
+    """Whatever else is wrong with its `resources` is another slip, to be mended or said apart."""
+    sizes = sizes_at(container.resources).items()
+    return {
+        wanted: {resource: str(size) for (section, resource), size in sizes if section == wanted}
+        for wanted in SECTIONS
+    }
 
 
 def _faults(block: dict[str, object], at: Place) -> Iterator[Warn]:
