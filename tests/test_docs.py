@@ -26,6 +26,11 @@ def table(text):
     return [[cell.strip() for cell in row] for row in rows if "`" in row[0]]
 
 
+def anchors(text):
+    headings = re.findall(r"(?m)^#+ (.*)", text.lower())
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
 def blocks(language):
     found = [b for text in PAGES.values() for b in re.findall(f"(?s)```{language}\n(.*?)```", text)]
     assert found
@@ -81,11 +86,11 @@ def test_configs_are_valid():
 
 def test_links_lead_somewhere():
     for path, text in PAGES.items():
-        for target, heading in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", text):
-            linked = (path.parent / target).resolve()
+        for target, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+            linked = (path.parent / target).resolve() if target else path
             assert linked.exists(), f"{path.name}: {target}"
             if heading:
-                assert f"## {heading.replace('-', ' ')}\n" in PAGES[linked].lower()
+                assert heading in anchors(PAGES[linked]), f"{path.name}: {target}#{heading}"
 
 
 def test_the_plugin_has_the_packages_version():

@@ -22,12 +22,7 @@ def attempt(app_at: Location, work: Callable[[], Done]) -> Done | Finding:
     except MemoryError:
         error = Error("past-limit", "there is not enough memory for this app")
     except Exception as bug:
-        from traceback import extract_tb
-
-        # The text of an exception could quote a Secret, so only its type and its place are shown.
-        frame = extract_tb(bug.__traceback__)[-1]
-        place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
-        error = Error("internal", f"{type(bug).__name__} at {place}")
+        error = Error.of_bug(bug)
     return failure(error, app_at)
 
 

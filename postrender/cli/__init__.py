@@ -25,12 +25,12 @@ def main() -> None:
     if options is not None and (options.files or not os.isatty(0)):
         _filter(defaults.merged(options))
 
-    from postrender.cli.commands import app
+    from postrender.cli.commands import app_for
     from postrender.cli.output import say, unwritable
 
     gc.enable()
     try:
-        app(arguments, prog_name="postrender", obj=defaults)
+        app_for(arguments)(arguments, prog_name="postrender", obj=defaults)
     except OSError as failure:  # typer prints the help itself
         say([str(unwritable(failure))])
         os._exit(2)  # or Python would try to print it again

@@ -85,7 +85,8 @@ def _declare(callback: Any, parameters: list[Parameter]) -> None:
 def _options(context: typer.Context) -> Options:
     """The command's options, over those given before its name, over the environment's."""
     given = {name: value for name, value in context.params.items() if value and name in ALL}
-    given["files"] = [*given.get("files", ()), *(context.params.get("paths") or ())]
+    if paths := context.params.get("paths"):
+        given |= {"files": [*given.get("files", ()), *paths], "has_paths": True}
     inherited: Options = context.obj
     return inherited.merged(msgspec.convert(given, Options))
 

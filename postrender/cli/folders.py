@@ -1,7 +1,7 @@
 """The apps that paths name, each run as a stream of its own, and their results as one."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,7 +17,7 @@ from postrender.cli.options import Options
 from postrender.cli.output import say
 from postrender.cli.pool import on_all_cores
 from postrender.cli.reading import read_clusters, read_settings
-from postrender.config import Layer, load
+from postrender.config import load
 from postrender.engine import Observer, Result
 from postrender.kube.cluster_file import ClusterFile
 from postrender.messages import Error, Finding, printable
@@ -27,19 +27,14 @@ Watching = TypeVar("Watching", bound=Observer)
 
 
 class Folders:
-    def __init__(self, options: Options, *, checks: bool, layers: Sequence[Layer] = ()) -> None:
+    def __init__(self, options: Options, *, checks: bool) -> None:
         if not options.files or any(map(is_pipe, options.files)):
             message = "this takes the paths of files and folders, and no pipe"
             raise Error("bad-usage", message, "Give a path, such as `.`")
         self.paths = options.files
         clusters = read_clusters(options)
         settings = read_settings(replace(options, clusters=()))
-        shared = replace(
-            settings,
-            layers=[*settings.layers, *layers],
-            cluster_file=ClusterFile(clusters),
-            checks=checks,
-        )
+        shared = replace(settings, cluster_file=ClusterFile(clusters), checks=checks)
         # Loaded here too, so that a bad config is one error, and not one for each app.
         self._config = load(
             shared.layers, shared.namespace, shared.kube_version, shared.cluster_file.version

@@ -1,47 +1,38 @@
 """Running the rules on each app that the options name."""
 
 import os
-import re
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from postrender.cli.options import Options
 from postrender.cli.reading import read_inputs
-from postrender.config import Layer
 from postrender.engine import Observer, Result, rewrite
 
 Watching = TypeVar("Watching", bound=Observer)
 
 
 def over_apps(
-    options: Options,
-    observer: Callable[[], Watching],
-    *,
-    checks: bool = False,
-    layers: Sequence[Layer] = (),
+    options: Options, observer: Callable[[], Watching], *, checks: bool = False
 ) -> tuple[Result, list[Watching]]:
     """The results as one, and a new observer for each app, once it has seen that app.
 
-    `layers` count as the last --config. The result of several apps has none of their text.
+    The result of several apps has none of their text.
     """
     if is_one_stream(options):
-        inputs, watching = read_inputs(options), observer()
-        inputs = replace(inputs, layers=[*inputs.layers, *layers], checks=checks)
-        return rewrite(inputs, watching), [watching]
+        watching = observer()
+        return rewrite(replace(read_inputs(options), checks=checks), watching), [watching]
     from postrender.cli.folders import Folders
 
-    return Folders(options, checks=checks, layers=layers).run(observer)
+    return Folders(options, checks=checks).run(observer)
 
 
 def is_one_stream(options: Options) -> bool:
     """Pipes are, and so are files given with --file. A file given as an argument names its apps."""
     if any(map(os.path.isdir, options.files)):
         return False
-    has_flag = any(re.match("--file(=|$)|-v*f", argument) for argument in sys.argv[1:])
-    return has_flag or not options.files or any(map(is_pipe, options.files))
+    return not options.has_paths or any(map(is_pipe, options.files))
 
 
 def is_pipe(path: str) -> bool:

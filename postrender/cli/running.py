@@ -1,6 +1,5 @@
 """What every command does around its work: messages, the report file, output and the exit code."""
 
-import os
 import signal
 from collections.abc import Callable
 from contextlib import suppress
@@ -68,10 +67,5 @@ def _attempt(action: Callable[[Options], Answer], options: Options) -> Answer:
     except Exception as bug:
         if isinstance(bug, FileNotFoundError) and not working_directory():
             raise Error("io", "the working directory is gone", "Change to one that exists") from bug
-        # The text of an exception could quote a Secret, so only its type and its place are shown.
-        import traceback
-
-        frame = traceback.extract_tb(bug.__traceback__)[-1]
-        message = f"{type(bug).__name__} at {os.path.basename(frame.filename)}:{frame.lineno}"
-        raise Error("internal", message, "This is a bug in postrender; please report it") from bug
+        raise Error.of_bug(bug) from bug
     raise Error("past-limit", "there is not enough memory for this input", "Filter it in parts")

@@ -282,7 +282,7 @@ _ROWS = (
     Code(
         "unused-override",
         "warning",
-        "An override matches nothing in a whole folder; `check` only",
+        "An override matches nothing in a whole folder; `check` and `explain` only",
         "Correct its `match`, or remove it",
     ),
     Code(

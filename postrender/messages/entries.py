@@ -1,5 +1,7 @@
 """The entries of a report, and the one exception that postrender raises on purpose."""
 
+from os.path import basename
+
 from msgspec.structs import asdict
 
 from postrender.messages.codes import CODES
@@ -56,6 +58,14 @@ class Error(Exception):
         self.message = message
         self.remedy = remedy or CODES[code].remedy
         self.at = at
+
+    @classmethod
+    def of_bug(cls, bug: Exception) -> "Error":
+        """The text of an exception could quote a Secret, so only its type and place are shown."""
+        from traceback import extract_tb
+
+        frame = extract_tb(bug.__traceback__)[-1]
+        return cls("internal", f"{type(bug).__name__} at {basename(frame.filename)}:{frame.lineno}")
 
     def finding(self) -> Finding:
         """As an entry of a report."""

@@ -46,6 +46,8 @@ def unified_diff(diffs: Iterable[Diffs], *, colour: bool) -> str:
 
 def _title(subject: Object, change: Change) -> str:
     origin = change.file if change.app else subject.chart_file
+    if change.app and origin != subject.place.document.file:  # so the lines are not that file's
+        origin = f"as rendered from {origin}"
     return f"{subject} ({origin})" if origin else str(subject)
 
 

@@ -1,11 +1,21 @@
-"""The commands, a module each. One that needs something slow to load imports it when it runs."""
+"""The commands, a module each. Only the one that is asked for is loaded."""
 
+from collections.abc import Sequence
 from importlib import import_module
-from pkgutil import iter_modules
+
+import typer
 
 from postrender.cli.app import app
 
-__all__ = ["app"]
+# In the order of the help.
+_COMMANDS = (
+    *("capture", "recommend", "explain", "diff", "check", "fix", "patches"),
+    *("argocd", "nomad", "init", "schema"),
+)
 
-for _module in iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")
+
+def app_for(arguments: Sequence[str]) -> typer.Typer:
+    named = [name for name in arguments[:1] if name in _COMMANDS]
+    for name in named or _COMMANDS:
+        import_module(f"{__name__}.{name}")
+    return app

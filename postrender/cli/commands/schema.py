@@ -1,5 +1,3 @@
-from importlib import resources
-
 import msgspec
 
 from postrender.cli.app import ALL, command
@@ -7,12 +5,6 @@ from postrender.cli.options import Options
 from postrender.cli.running import Answer
 from postrender.config.model import ConfigFile
 from postrender.reports import as_json
-
-
-@command(without=ALL)
-def init(options: Options) -> Answer:
-    """Print a starter config."""
-    return Answer(resources.files("postrender.config").joinpath("starter.yaml").read_text("utf-8"))
 
 
 @command(without=ALL)
