@@ -163,7 +163,7 @@ def _jobs():
         "annotations": NOTES | istio("0.05", "64Mi") | {VOLUME_LIST: "istio-data"},
         "restartPolicy": "Never",
         "containers": [container(resources=sizes("250m"), **SECRETS)],
-        "initContainers": [container("logs", restartPolicy="Always", **SECRETS)],
+        "initContainers": [container("logs", restartPolicy="Always", resources={}, **SECRETS)],
     }
     yield workload("Job", "migrate", "shop", **pod)
     yield workload("Job", "unstamped", "shop", restartPolicy="Never")

@@ -176,6 +176,8 @@ def test_what_cannot_be_updated_keeps_its_stamps_as_spelt(text):
         "unstamped": {"spec": {"template": bare}},
     }
     assert named(text, "Pod") == {"debug": template}
+    jobs = [{"name": name, "template": {"spec": {"template": template}}} for name in "ab"]
+    assert named(text, "JobSet") == {"train": {"spec": {"replicatedJobs": jobs}}}
 
 
 def test_the_bytes_stay_while_only_passing_things_change(cluster, client, text):
@@ -223,6 +225,7 @@ def test_under_the_view_role_the_rest_is_unknown_and_not_absent(cluster, client,
     client.patch(k8s(f"{RBAC}/v1", "ClusterRole", "view", None), {"rules": rules})
     header, partial = captured_under(cluster, client, "view")
     assert header["unread"] == [
+        "JobSet.jobset.x-k8s.io",
         "MutatingWebhookConfiguration.admissionregistration.k8s.io",
         "Node",
         "NodePool.karpenter.sh",
