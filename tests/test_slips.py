@@ -357,3 +357,13 @@ def test_check_says_that_a_block_stays_as_a_budget(check, mode, codes):
     config = {"resources": {"podLevel": mode}}
     result = render(dump(workload(**SLID)), config, kube_version="1.34", check=check)
     assert [finding.code for finding in result.findings] == codes
+
+
+def test_an_emptied_item_and_an_empty_repeat_take_only_their_own_lines():
+    head = "apiVersion: v1\nkind: Pod\nspec:\n  containers:\n"
+    app = "  - name: app\n    resources:\n      limits: {cpu: 1}\n"
+    proxy = "  # the mesh's\n  - name: istio-proxy  # by name\n    image: 'proxy'\n"
+    slips = "    resources: {}\n  - requests: {cpu: 1}\n"
+    assert (
+        render(head + app + slips + proxy).text == head + app + "      requests: {cpu: 1}\n" + proxy
+    )

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from postrender.yamltext.place import Path
-from postrender.yamltext.tree import MapDraft
+from postrender.yamltext.tree import survivors
 
 
 class Difference(Struct, frozen=True):
@@ -38,7 +38,7 @@ def _in_mapping(old: dict[str, object], new: dict[str, object], path: Path) -> I
 
 
 def _in_sequence(old: list[object], new: list[object], path: Path) -> Iterator[Difference]:
-    kept = _survivors(old, new) if len(new) < len(old) else list(range(len(old)))
+    kept = survivors(old, new) if len(new) < len(old) else list(range(len(old)))
     if kept is None:
         yield Difference("replace", path, new)
         return
@@ -48,16 +48,3 @@ def _in_sequence(old: list[object], new: list[object], path: Path) -> Iterator[D
         yield Difference("add", (*path, index), new[index])
     for index in sorted(set(range(len(old))) - set(kept), reverse=True):
         yield Difference("remove", (*path, index))
-
-
-def _survivors(old: list[object], new: list[object]) -> list[int] | None:
-    """Which old item each new one is, if all that happened to their order is that some went."""
-    kept: list[int] = []
-    for index, item in enumerate(old):
-        if len(kept) < len(new) and item is _as_read(new[len(kept)]):
-            kept.append(index)
-    return kept if len(kept) == len(new) else None
-
-
-def _as_read(item: object) -> object:
-    return item.original if isinstance(item, MapDraft) else item

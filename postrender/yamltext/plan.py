@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 from msgspec import Struct
 
 from postrender.yamltext.layout import Entry
-from postrender.yamltext.tree import MapDraft, Origin, merged_entries
+from postrender.yamltext.tree import MapDraft, Origin, as_read, merged_entries, survivors
 
 
 class Keep(Struct, frozen=True):
@@ -43,6 +43,13 @@ def plan(entries: list[Entry], wanted: Any, *, last_stays_last: bool) -> Iterato
     if isinstance(wanted, dict):
         yield from _plan_mapping(entries, wanted, last_stays_last)
         return
+    is_shorter = len(wanted) < len(entries)
+    kept = survivors([entry.node.value for entry in entries], wanted) if is_shorter else None
+    if kept is not None:
+        values = dict(zip(kept, wanted, strict=True))
+        for index, entry in enumerate(entries):
+            yield Keep(entry, values[index]) if index in values else Drop(entry)
+        return
     yield from map(Keep, entries, wanted)
     yield from map(Drop, entries[len(wanted) :])
     yield from additions(wanted[len(entries) :])
@@ -50,6 +57,13 @@ def plan(entries: list[Entry], wanted: Any, *, last_stays_last: bool) -> Iterato
 
 def _origins(mapping: dict[str, object]) -> dict[str, Origin]:
     return mapping.origins if isinstance(mapping, MapDraft) else {}
+
+
+def _is_restored(earlier: Entry | None, wanted: dict[str, object]) -> bool:
+    """Whether a repeated key is to have this earlier entry's mapping again, without the rest."""
+    if earlier is None or earlier.merges or not isinstance(earlier.node.value, dict):
+        return False
+    return as_read(wanted[earlier.name or ""]) is earlier.node.value
 
 
 def _plan_mapping(
@@ -68,7 +82,7 @@ def _plan_mapping(
                 winners.update(dict.fromkeys(brought, entry))
                 inherited.update(brought)
                 continue
-        elif (name := entry.name) in staying:
+        elif (name := entry.name) in staying and not _is_restored(winners.get(name), wanted):
             winners[name] = entry
             continue
         dropped.add(entry.start)

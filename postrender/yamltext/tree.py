@@ -75,6 +75,19 @@ def detached(value: object) -> object:
     return copy
 
 
+def as_read(value: object) -> object:
+    return value.original if isinstance(value, MapDraft) else value
+
+
+def survivors(old: list[object], new: list[object]) -> list[int] | None:
+    """Which old item each new one is, if all that happened to their order is that some went."""
+    kept: list[int] = []
+    for index, item in enumerate(old):
+        if len(kept) < len(new) and item is as_read(new[len(kept)]):
+            kept.append(index)
+    return kept if len(kept) == len(new) else None
+
+
 def merged_entries(value: object) -> dict[str, object] | None:
     """What `<<: value` brings in, or None if that can't be merged. The first of a list wins."""
     entries: dict[str, object] = {}
