@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from postrender.api import Change, Error, Finding, Result, render
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Change", "Error", "Finding", "Result", "render"]
 
 

@@ -50,6 +50,14 @@ def test_an_earlier_move_is_repeated_under_any_config(blocks):
     assert over(job(containers=live), new).spec == {"containers": live, "restartPolicy": "Never"}
 
 
+@pytest.mark.parametrize(("stored", "expected"), [({}, {}), ({"cpu": "0"}, {"cpu": None})])
+def test_a_blank_limit_is_removed_only_if_it_was_before(stored, expected):
+    def limited(limits):
+        return job(containers=[container(resources={"limits": {"memory": "1Gi"} | limits})])
+
+    assert over(limited(stored), limited({"cpu": None})).objects == [limited(expected)]
+
+
 def test_a_written_out_sidecar_gets_the_sizes_that_it_has():
     live = [container(), container("istio-proxy", resources=sizes("7m"))]
     new = job(containers=[container(), container("istio-proxy")])

@@ -151,6 +151,13 @@ LIMITED = [container(resources=sizes("1", cpu_limit="1"))]
 def test_a_pod_that_only_its_sidecar_gets_refused(pod, around, code):
     def codes(**labels):
         found = explain(workload(labels=labels, containers=LIMITED, **pod), *around, version="1.34")
-        return {finding["code"] for finding in found["findings"]}
+        return {finding["code"] for finding in found["findings"]} - {"pod-budget"}
 
     assert (codes(**{INJECT: "false"}), codes(**MESHED)) == (set(), {code})
+
+
+@pytest.mark.parametrize(("version", "expected"), [("1.34", "BestEffort"), ("1.33", "Guaranteed")])
+def test_an_empty_pod_level_block_voids_the_class(version, expected):
+    fixed = [container(resources=sizes("1", "1Gi", "1", "1Gi"))]
+    [pod] = explain(workload(containers=fixed, resources={}), version=version)["pods"]
+    assert pod["qosClass"] == expected

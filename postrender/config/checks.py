@@ -10,6 +10,7 @@ from postrender.injectors import SIDECARS
 from postrender.injectors.settings import MeshSettings
 from postrender.kube import quantity
 from postrender.kube.requirements import conflicts
+from postrender.kube.unlikely import is_unlikely
 from postrender.kube.versions import parse_version
 from postrender.yamltext import Path
 
@@ -17,7 +18,6 @@ Problem: TypeAlias = tuple[Path, str, str]  # where, what, and the remedy
 
 VERSION_REMEDY = 'Write a version such as "1.34" or v1.34.3'
 _NAMESPACE_GLOB = re.compile(r"(?!-)(?:[a-z0-9*?-]|\[[^\]]+\])+(?<!-)")
-_LEAST_MEMORY = quantity.known("1M")
 
 
 def problems(config: ConfigFile) -> Iterator[Problem]:
@@ -39,13 +39,15 @@ def settings_problems(settings: Overridable) -> Iterator[Problem]:
                 remedy = "Write a size such as 50m or 64Mi, or null for none"
                 yield (*path, *slot), f"`{text[:40]}` is not a valid quantity", remedy
                 return
-            elif text is not None and _is_too_small(slot[1], text):
+        sizes = {slot: size for slot, size in sidecar.sizes.items() if size}
+        for slot, size in sizes.items():
+            if slot[1] == "memory" and is_unlikely(slot, sizes):
                 remedy = "Check its unit: m is a thousandth of a byte, and Mi a mebibyte"
-                yield (*path, *slot), f"no process can start in `{text}` of memory", remedy
-        for conflict in conflicts({slot: size for slot, size in sidecar.sizes.items() if size}):
+                yield (*path, *slot), f"no process can start in `{size}` of memory", remedy
+        for conflict in conflicts(sizes):
             yield path, conflict.reason, "Raise the limit, or set it to null"
-    for role, sizes in (("sidecar", settings.nomad.sidecar), ("gateway", settings.nomad.gateway)):
-        if 0 < (sizes.memory_max or 0) < (sizes.memory or 10):
+    for role, nomad in (("sidecar", settings.nomad.sidecar), ("gateway", settings.nomad.gateway)):
+        if 0 < (nomad.memory_max or 0) < (nomad.memory or 10):
             yield ("nomad", role, "memoryMax"), "it is below the memory", "Raise it"
 
 
@@ -75,10 +77,6 @@ def _dead_namespaces(settings: Overridable, above: Path) -> Iterator[Problem]:
                 )
                 path = (*above, "sidecars", name, "namespaces", index)
                 yield path, f"no namespace can match `{glob[:80]}`", remedy
-
-
-def _is_too_small(resource: str, text: str) -> bool:
-    return resource == "memory" and 0 < quantity.known(text).milli < _LEAST_MEMORY.milli
 
 
 def _is_size(text: str) -> bool:

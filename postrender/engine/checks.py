@@ -20,7 +20,7 @@ class Checks:
     def pod(self, context: Context, before: Callable[[], Context]) -> None:
         pod = context.pod
         warnings = [*admission.audit(pod, context), *headroom.stalled_rollout(context)]
-        self._journal.record(carry_out("", warnings), pod.owner, pod.place, context.ignored)
+        self._journal.record(carry_out("", warnings), context)
         if not headroom.rooms_around(context):
             return
         at = self._journal.location(pod.owner, pod.owner.place)
@@ -28,7 +28,7 @@ class Checks:
             self._growth[room] += amount
             rank = amount, str(pod.owner)
             if room not in self._largest or rank > self._largest[room][0]:
-                self._largest[room] = rank, at, "quota-full" in context.ignored(None)
+                self._largest[room] = rank, at, "quota-full" in context.settings.ignore
 
     def finish(self) -> None:
         """A namespace's workloads draw on a quota together."""

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from postrender.config.model import ResourcesRule
 from postrender.engine.steps import Step, carry_out
 from postrender.kube.pods import Pod, pods_of
-from postrender.kube.requirements import Sizes, Slot, sizes_at
+from postrender.kube.requirements import Slot, sizes_at
 from postrender.kube.scheduling import pod_budget
 from postrender.kube.volumes import EVICTABLE_VOLUMES
 from postrender.rules import updates
@@ -109,8 +109,13 @@ def _possible_settings(context: Context) -> Iterator[ResourcesRule]:
 
 
 def _amounts(pod: Pod, context: Context) -> _Amounts:
-    blocks: dict[str | None, Sizes] = {c.name: sizes_at(c.resources) for c in pod.containers}
-    blocks[None] = pod_budget(pod, context.cluster)
-    return {
-        (name, slot): size.milli for name, sizes in blocks.items() for slot, size in sizes.items()
-    }
+    amounts: _Amounts = {}
+    for slot, size in pod_budget(pod, context.cluster).items():
+        amounts[None, slot] = size.milli
+    for container in pod.containers:
+        for resource, value in (container.resources / "limits").mapping.items():
+            if value is None:  # the API server stores it as 0
+                amounts[container.name, ("limits", resource)] = 0
+        for slot, size in sizes_at(container.resources).items():
+            amounts[container.name, slot] = size.milli
+    return amounts

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
-from typing import TypeAlias
+from functools import partial
 
 from msgspec.structs import asdict
 
@@ -10,11 +10,14 @@ from postrender.engine.observer import Applied
 from postrender.engine.steps import Step
 from postrender.kube.objects import Object
 from postrender.messages import Change, Finding, Location, Note
+from postrender.rules.context import Context
 from postrender.rules.outcomes import Edit, Pass, Remove, Warn
 from postrender.yamltext import Document, Place
 
-# The codes to silence, given the object that a warning is about if that is not the pod's.
-Ignored: TypeAlias = Callable[[Object | None], Collection[str]]
+
+def ignored_around(context: Context, about: Object | None) -> Collection[str]:
+    """The codes to silence: the pod's, or those of an object that targets it."""
+    return (context.settings_with(about) if about else context.settings).ignore
 
 
 class Journal:
@@ -29,8 +32,21 @@ class Journal:
     def findings(self) -> list[Finding]:
         return list(self._findings.values())
 
-    def record(self, steps: Iterable[Step], owner: Object, pod: Place, ignored: Ignored) -> None:
+    def record(self, steps: Iterable[Step], context: Context) -> None:
         """What the rules did for one pod."""
+        self._record(steps, context.pod.owner, context.pod.place, partial(ignored_around, context))
+
+    def record_apart(self, steps: Iterable[Step], subject: Object, ignore: Collection[str]) -> None:
+        """For an object that holds no pod."""
+        self._record(steps, subject, subject.place, lambda _: ignore)
+
+    def _record(
+        self,
+        steps: Iterable[Step],
+        owner: Object,
+        pod: Place,
+        ignored: Callable[[Object | None], Collection[str]],
+    ) -> None:
         passed_at = None
         for rule, outcome in steps:
             if isinstance(outcome, Pass):

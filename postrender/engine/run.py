@@ -120,9 +120,8 @@ class _Run:
         self._shared_edits = [edit for edits in self._journal.edits.values() for edit in edits]
 
     def _record_apart(self, rule: str, outcomes: Iterable[Outcome], subject: Object) -> None:
-        """For what is about no pod."""
         ignored = settings_for(self._config, subject).ignore
-        self._journal.record(carry_out(rule, outcomes), subject, subject.place, lambda _: ignored)
+        self._journal.record_apart(carry_out(rule, outcomes), subject, ignored)
 
     def _rewrite_all(self, document: Document, objects: list[Object]) -> None:
         with self._naming(document):
@@ -137,8 +136,7 @@ class _Run:
         edits = self._journal.edits[owner.place.document]
         earlier = len(edits)
         for context in contexts:
-            steps = rewrite_pod(context, self._rules)
-            self._journal.record(steps, owner, context.pod.place, context.ignored)
+            self._journal.record(rewrite_pod(context, self._rules), context)
         # Only now, as the pods of one object can share their annotations.
         for context in contexts:
             before = partial(self._context_as_read, context.pod)

@@ -1,10 +1,11 @@
 """What the config can say about an injector."""
 
-from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Annotated, Literal, TypeAlias
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from postrender.injectors.globs import GlobIndex
 from postrender.kube import quantity
 from postrender.kube.requirements import SECTIONS, Size, Slot, Strength
 
@@ -41,10 +42,10 @@ class Resources(Section, frozen=True):
         }
 
 
-class SidecarSettings(Section, frozen=True):
+class SidecarSettings(Section, frozen=True, dict=True):
     resources: Resources = Resources()
 
-    @property
+    @cached_property
     def sizes(self) -> dict[Slot, Size | None]:
         """The configured sizes. None asks for no value, where a missing slot asks for nothing."""
         return {
@@ -63,10 +64,16 @@ class MeshSettings(SidecarSettings, frozen=True):
     native: Annotated[bool | None, Meta(description="Whether its sidecars are native.")] = None
 
     def lists(self, namespace: str | None) -> bool:
-        patterns = self.namespaces or ()
-        if namespace is None:
-            return "*" in patterns
-        return any(fnmatchcase(namespace, pattern) for pattern in patterns)
+        if not self.namespaces or namespace is None:
+            return "*" in (self.namespaces or ())
+        return any(self._index.matching(namespace))
+
+    @cached_property
+    def _index(self) -> GlobIndex[bool]:
+        index: GlobIndex[bool] = GlobIndex()
+        for glob in self.namespaces or ():
+            index.add(glob, True)
+        return index
 
 
 class QueueProxySettings(SidecarSettings, frozen=True):

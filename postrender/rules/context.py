@@ -31,10 +31,6 @@ class Context:
         """The settings where an override may match either the pod or an object that targets it."""
         return settings_for(self.config, self.pod, other)
 
-    def ignored(self, about: Object | None) -> tuple[str, ...]:
-        """For the engine: the codes to silence, of the pod or of an object that targets it."""
-        return (self.settings_with(about) if about else self.settings).ignore
-
 
 def settings_for(config: Config, *subjects: Pod | Object) -> Settings:
     return config.settings(*map(_attributes, subjects if config.has_overrides else ()))

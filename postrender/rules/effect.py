@@ -11,7 +11,7 @@ from postrender.rules.stamps import EVICTION_STAMPS
 
 def warnings(context: Context, rules: Collection[str]) -> Iterator[Warn]:
     pod = context.pod
-    if pod.owner.namespace is None:
+    if pod.owner.namespace is None and not pod.kind.cluster_scoped:
         message = "workloads with no namespace can't be looked up in the cluster file"
         yield Warn("no-namespace", message, pod.owner.place, once=True)
     if "eviction" in rules and context.settings.eviction.mode != "none" and not pod.is_live:

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import msgspec
-
 from postrender.injectors.istio.names import PROXY, is_gateway
 from postrender.injectors.istio.revisions import Revision
 from postrender.injectors.istio.selection import Selected
@@ -12,7 +10,7 @@ from postrender.injectors.settings import MeshSettings
 from postrender.kube.pods import Pod
 from postrender.kube.requirements import sizes_at, with_implied_requests
 from postrender.kube.scheduling import COMPUTE
-from postrender.kube.volumes import Volume, local_volume
+from postrender.kube.volumes import Volume, volumes_in_json
 from postrender.kube.warn import Warn
 
 _SOCKETS = (Volume("istio-data"), Volume("workload-socket"))
@@ -53,7 +51,7 @@ def injection(
         gateway="gateway" in templates or (proxy is not None and is_gateway(proxy)),
         native=_is_native(pod, revision, settings) if "sidecar" in templates else False,
         scratch=tuple(dict.fromkeys(v for name in templates for v in _TEMPLATE_VOLUMES[name])),
-        requested=_user_volumes(user_volumes),
+        requested=volumes_in_json(user_volumes),
         fallback=revision.sizes,
         # No annotation can repeat the mesh's size for another resource.
         chosen=frozenset(slot for slot in revision.sizes if slot[1] not in COMPUTE),
@@ -102,16 +100,3 @@ def _disagreements(pod: Pod, revision: Revision, settings: MeshSettings) -> Iter
             f"revision {revision.name} runs {'native' if revision.native else 'regular'} sidecars"
         )
         yield Warn("cluster-disagrees", message, pod.place, once=True)
-
-
-def _user_volumes(annotation: str | None) -> tuple[Volume, ...]:
-    if annotation is None:
-        return ()
-    try:
-        sources = msgspec.json.decode(annotation)
-    except (msgspec.DecodeError, RecursionError):
-        return ()  # Istio refuses the pod
-    if isinstance(sources, list):
-        sources = {str(entry.get("name")): entry for entry in sources if isinstance(entry, dict)}
-    entries = sources.items() if isinstance(sources, dict) else ()
-    return tuple(filter(None, (local_volume(name, source) for name, source in entries)))

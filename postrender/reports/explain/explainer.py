@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from postrender.engine import Observer, Result, Visit
+from postrender.kube.empty_budget import voids_qos
 from postrender.kube.kinds.rollouts import makers_of
 from postrender.kube.node_autoscalers import node_autoscalers
 from postrender.kube.pods import Pod
@@ -79,7 +80,8 @@ def _state(context: Context, written: dict[Place, str]) -> State:
         for found in forecast.containers()
     ]
     totals = {slot: pod_total(containers, budget, slot) for slot in COLUMNS}
-    return State(containers, budget, totals, qos_class(containers, budget), hold_of(context))
+    qos = "BestEffort" if voids_qos(pod, context.cluster) else qos_class(containers, budget)
+    return State(containers, budget, totals, qos, hold_of(context))
 
 
 def _detached(sizes: Sizes, written: dict[Place, str]) -> Sizes:
