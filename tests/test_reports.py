@@ -82,6 +82,25 @@ def test_a_diff_never_shows_a_secret(text):
     assert "hunter2" not in shown
 
 
+@pytest.mark.parametrize("command", [*COMMANDS, ["explain", "--format=json"], ["patches", "-v"]])
+@pytest.mark.parametrize(
+    "pod",
+    [
+        {"resources": sizes("ALIAS")},
+        {"annotations": {"sidecar.istio.io/proxyCPU": "ALIAS"}},
+        {"labels": {"sidecar.istio.io/inject": "ALIAS"}},
+    ],
+)
+def test_no_message_quotes_a_secret_that_an_alias_brings(pod, command, tmp_path):
+    text = dump(LIST | {"items": [SECRET, workload(**pod)]})
+    text = text.replace("password:", "password: &p").replace("ALIAS", "*p")
+    done = cli(*command, "-c", write(tmp_path, {"config": MESH}) / "config", stdin=text)
+    shown = done.stderr + ("" if command == ["-v"] else done.stdout)
+    assert done.returncode < 2
+    assert "hunter2" not in shown
+    assert "(secret)" in shown or "annotations" in pod
+
+
 POD_THEN_SECRET = dump(LIST | {"items": [*load(CHANGING), SECRET]}).replace("hunter2", "*p")
 
 

@@ -14,15 +14,20 @@ Watching = TypeVar("Watching", bound=Observer)
 
 
 def over_apps(
-    options: Options, observer: Callable[[], Watching], *, checks: bool = False
+    options: Options,
+    observer: Callable[[], Watching],
+    *,
+    checks: bool = False,
+    wants_text: bool = True,
 ) -> tuple[Result, list[Watching]]:
     """The results as one, and a new observer for each app, once it has seen that app.
 
     The result of several apps has none of their text.
     """
     if is_one_stream(options):
+        inputs = replace(read_inputs(options), checks=checks, wants_text=wants_text)
         watching = observer()
-        return rewrite(replace(read_inputs(options), checks=checks), watching), [watching]
+        return rewrite(inputs, watching), [watching]
     from postrender.cli.folders import Folders
 
     return Folders(options, checks=checks).run(observer)

@@ -22,5 +22,7 @@ class Inputs(Struct, frozen=True):
     only: Sequence[str] = ()
     # Also find what only `check` and `explain` show. It changes no edit.
     checks: bool = False
+    # Without it, the result has no `text` and no `files`, which spares a copy of the input.
+    wants_text: bool = True
     # From a location in the sources to the one to report, such as a chart's template.
     attribute: Callable[[Location], Location] = lambda location: location

@@ -21,6 +21,7 @@ from postrender.kube.glance import glance, identify
 from postrender.kube.kinds.knative import holds_config
 from postrender.kube.objects import Object, objects_in
 from postrender.kube.pods import Pod, pods_of
+from postrender.kube.secrets import SharedSecrets
 from postrender.messages import Error, Location
 from postrender.rules import RULES
 from postrender.rules.context import Context, settings_for
@@ -152,7 +153,8 @@ class _Run:
     def _answer_the_function(self) -> None:
         if self._function:
             self._record_apart("", self._function.warnings(), self._function.config)
-            self._function.report(self._journal.findings)
+            conceal = SharedSecrets(self._held).conceal_in
+            self._function.report(map(conceal, self._journal.findings))
 
     def _written(self, document: Document) -> str:
         with self._naming(document):
@@ -166,12 +168,14 @@ class _Run:
         files = []
         for source, stream in zip(self._inputs.sources, self._streams, strict=True):
             texts = [p if isinstance(p, str) else self._written(p) for p in stream.pieces]
-            files.append(Source("".join(texts), source.file, source.encoding))
+            if self._inputs.wants_text:
+                files.append(Source("".join(texts), source.file, source.encoding))
+        conceal = SharedSecrets(self._held).conceal_in
         return Result(
             text=_as_one_stream(files),
-            changes=self._in_order(self._journal.changes),
-            findings=self._in_order(self._journal.findings),
-            notes=tuple(self._journal.notes),
+            changes=self._in_order(map(conceal, self._journal.changes)),
+            findings=self._in_order(map(conceal, self._journal.findings)),
+            notes=tuple(map(conceal, self._journal.notes)),
             files=tuple(files),
             idle_overrides=self._config.idle_overrides(),
         )

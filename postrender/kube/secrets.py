@@ -2,12 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from msgspec.structs import replace
 
 from postrender.kube.kinds.surroundings import is_secret
 from postrender.kube.objects import objects_in
+from postrender.messages import Location
 from postrender.yamltext import Document, as_text
 from postrender.yamltext.layout import Layout
 from postrender.yamltext.tree import Node
+
+Entry = TypeVar("Entry", bound=Location)
+
+_WORDING = ("message", "remedy", "reason")
 
 
 class SharedSecrets:
@@ -25,11 +33,14 @@ class SharedSecrets:
         longest_first = sorted(filter(None, forms), key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, longest_first))) if values else None
 
-    def __bool__(self) -> bool:
-        return self._pattern is not None
-
     def conceal(self, text: str) -> str:
         return self._pattern.sub("(secret)", text) if self._pattern else text
+
+    def conceal_in(self, entry: Entry) -> Entry:
+        if not self._pattern:
+            return entry
+        wording = {field: getattr(entry, field, None) for field in _WORDING}
+        return replace(entry, **{key: self.conceal(text) for key, text in wording.items() if text})
 
 
 def _shared_values(document: Document) -> set[str]:

@@ -130,6 +130,12 @@ _ROWS = (
         "Give --cluster, delete the old one first, or `skip` it in an override",
     ),
     Code(
+        "inexact-patch",
+        "warning",
+        "Kustomize will refuse a patch's input, or round an integer in its object",
+        "Give each object a name of its own, or `skip` it in an override",
+    ),
+    Code(
         "injection-defeated",
         "warning",
         "A Namespace or the mesh defeats a pod's opt-in or the config's list",

@@ -216,7 +216,7 @@ def test_a_hook_and_its_twin_each_get_their_own_patch(build, patches):
 
 
 def test_what_no_patch_can_do_is_said(patches):
-    assert "warning: unpatchable" in patches(dump(TWO, TWO)).stderr
+    assert "warning: inexact-patch" in patches(dump(TWO, TWO)).stderr
     unnamed = misplaced() | {"metadata": {"generateName": "app-"}}
     assert refusal(patches(dump(unnamed))).startswith("error: unpatchable: Deployment app-")
 

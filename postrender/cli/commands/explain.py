@@ -19,6 +19,6 @@ Summary = Annotated[bool, typer.Option("--summary", help="Print only the totals 
 @command(paths=True)
 def explain(options: Options, output_format: Format = "text", summary: Summary = False) -> Answer:
     """Show the pods as they will run, after injection."""
-    result, explainers = over_apps(options, Explainer, checks=True)
+    result, explainers = over_apps(options, Explainer, checks=True, wants_text=False)
     output = FORMATS[output_format](explanation(explainers, result), View(wants_colour(), summary))
     return Answer(output, result, shows_findings=not summary)

@@ -5,7 +5,7 @@ api/types/selector.go.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -28,6 +28,7 @@ class _Patch(Struct, frozen=True):
     at: Location
     reasons: list[str]
     operations: list[str]
+    ignored: Collection[str]
 
 
 class Patches(Observer):
@@ -50,11 +51,9 @@ class Patches(Observer):
             if operations := operations_for(found.place, reading):
                 at = found.location(found.place)
                 has_namespace = bool((found.metadata / "namespace").text)
-                why = reasons[found.place.path]
-                self._patches.append(_Patch(address, has_namespace, at, why, operations))
-                for doubt in _doubts(found, operations, reading, at):
-                    if doubt.code not in settings_for(self._config, found).ignore:
-                        self.findings.append(doubt)
+                why, ignored = reasons[found.place.path], settings_for(self._config, found).ignore
+                self._patches.append(_Patch(address, has_namespace, at, why, operations, ignored))
+                self._warn(_doubts(found, operations, reading, at), ignored)
 
     def finish(self, sources: Sequence[Source]) -> str:
         """The text to print. A target must also miss the objects that did not change."""
@@ -63,6 +62,9 @@ class Patches(Observer):
         self._patches.sort(key=lambda patch: (rank[patch.at.file], patch.at.line or 0))
         lines = [line for patch in self._patches for line in self._lines(patch)]
         return "\n".join(["patches:" if lines else "patches: []", *lines, ""])
+
+    def _warn(self, findings: Iterable[Finding], ignored: Collection[str]) -> None:
+        self.findings += (finding for finding in findings if finding.code not in ignored)
 
     def _meet(self, found: Object) -> Address:
         address = Address.of(found)
@@ -84,7 +86,7 @@ class Patches(Observer):
         namesakes = self._families[address.family]
         if namesakes[address] > 1:
             message = "another object has the same name, for which Kustomize refuses the input"
-            self.findings.append(Finding.at(patch.at, "unpatchable", message))
+            self._warn([Finding.at(patch.at, "inexact-patch", message)], patch.ignored)
         yield from (f"# {printable(reason)}" for reason in patch.reasons)
         yield "- target:"
         for key, value in target(address, namesakes, patch.has_namespace).items():
@@ -100,4 +102,4 @@ def _doubts(
         yield Finding.at(at, "flux-variable", "its patch holds `${`, which postBuild substitutes")
     if place := reading.rounded_integer(found.place):
         message = f"Kustomize rounds the integer at {found.path_to(place)} when it patches"
-        yield Finding.at(at, "unpatchable", message, "Use a smaller one, or `skip` the object")
+        yield Finding.at(at, "inexact-patch", message, "Use a smaller one, or `skip` the object")
