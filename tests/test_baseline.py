@@ -177,3 +177,10 @@ def test_what_is_no_baseline(text, said, tmp_path):
 
 def test_a_missing_baseline_is_not_an_empty_one(tmp_path):
     assert "io: b.json" in refusal(cli("check", "--baseline=b.json", stdin=SHOP, cwd=tmp_path))
+
+
+def test_the_report_never_overwrites_the_baseline(tmp_path):
+    write(tmp_path, {"b.json": RELEASED.read_text()})
+    done = cli("check", "--baseline=b.json", "--report=./b.json", stdin=SHOP, cwd=tmp_path)
+    assert "bad-usage" in refusal(done)
+    assert (tmp_path / "b.json").read_text() == RELEASED.read_text()

@@ -101,7 +101,7 @@ def hooks_repository(checkout, tmp_path):
 
 
 def test_pre_commit_runs_both_hooks(hooks_repository, tree, tmp_path):
-    write(tree, {".github/dependabot.yml": "version: 2", "package.json": "{}"})
+    write(tree, {".github/dependabot.yml": "version: 2", "package.json": {"name": "web"}})
     commit_all(tree)
     env = with_renderers() | {"PRE_COMMIT_HOME": tmp_path / "cache", "PIP_COMPILE": "false"}
     pre_commit = (sys.executable, "-m", "pre_commit")

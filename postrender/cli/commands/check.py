@@ -1,16 +1,21 @@
+import os
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from postrender.cli.app import choice, command
-from postrender.cli.empty_input import noting_empty_input
 from postrender.cli.many import over_apps
 from postrender.cli.options import Options
+from postrender.cli.output import say
+from postrender.cli.reading import read_layers
 from postrender.cli.running import Answer
 from postrender.engine import Observer, Result
 from postrender.files import read_source
+from postrender.messages import Error, Location
 from postrender.reports.baseline import Baseline
 from postrender.reports.check import FORMATS
+from postrender.reports.empty_input import noting_empty_input
 from postrender.reports.gate import Gate, check_names
 
 if TYPE_CHECKING:
@@ -40,14 +45,26 @@ def check(
     baseline: BaselineFile = None,
 ) -> Answer:
     """List pending changes and findings; exit 1 on a warning."""
+    if baseline and options.report:
+        _spare(baseline, options.report)
     names = tuple(fail_on or ["warning"])
     check_names(names)
     known = None if baseline is None else Baseline.read(read_source(baseline))
-    whole, apps = over_apps(options, Observer, checks=True)
-    whole = noting_empty_input(whole, options, len(apps))
+    whole, _ = over_apps(options, Observer, checks=True)
+    whole = noting_empty_input(whole, lambda: read_layers(options))
     result = known.sift(whole) if known else whole
     gate = Gate(options.strict, names, excused=_entries(whole) - _entries(result))
     return Answer(FORMATS[output_format](result, gate), result, shows_findings=True, fail_on=names)
+
+
+def _spare(baseline: str, report: str) -> None:
+    """It exits, since an error that is raised is written to the report."""
+    with suppress(OSError):
+        if os.path.samefile(baseline, report):
+            message = "the report would overwrite the baseline"
+            remedy = "Give --report a path of its own"
+            say([str(Error("bad-usage", message, remedy, Location(file=report)))])
+            raise SystemExit(2)
 
 
 def _entries(result: Result) -> int:

@@ -1,12 +1,10 @@
 """A render that fails in a pipe leaves nothing to check, which must not look like a pass."""
 
-import os
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from postrender.cli.options import Options
-from postrender.cli.reading import read_layers
-from postrender.config import load
+from postrender.config import Layer, load
 from postrender.engine import Result
 from postrender.kube.kinds.surroundings import is_list
 from postrender.kube.objects import objects_in
@@ -14,23 +12,15 @@ from postrender.messages import Finding, Location
 from postrender.yamltext import Source, documents_in
 
 
-def noting_empty_input(result: Result, options: Options, apps: int) -> Result:
-    if result.files:  # one stream
-        is_empty, file = not any(map(_holds_an_object, result.files)), result.files[0].file
-    else:
-        # A hook names files of every sort, so here only those with nothing in them count.
-        is_empty, file = not apps and all(map(_has_no_bytes, options.files)), options.files[0]
-    if not is_empty:
+def noting_empty_input(result: Result, layers: Callable[[], Sequence[Layer]]) -> Result:
+    """The result of a folder's apps has no files, and an error where there is no app."""
+    if not result.files or any(map(_holds_an_object, result.files)):
         return result
-    at = Location(file=file)
+    at = Location(file=result.files[0].file)
     finding = Finding.at(at, "empty-input", "the input holds no object")
-    if finding.code in load(read_layers(options), None, None).settings().ignore:
+    if finding.code in load(layers(), None, None).settings().ignore:
         return result
     return replace(result, findings=(finding, *result.findings))
-
-
-def _has_no_bytes(path: str) -> bool:
-    return os.path.isfile(path) and os.path.getsize(path) == 0
 
 
 def _holds_an_object(source: Source) -> bool:
