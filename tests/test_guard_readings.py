@@ -35,3 +35,12 @@ def test_a_move_that_a_filled_gap_makes_possible_is_made_in_the_first_run():
     filtered = Filtered(workload(containers=[container(), proxy]), config=config(sizes("50m")))
     assert "requests" not in filtered.spec["containers"][1]
     assert "request-above-limit" not in filtered.codes
+
+
+def test_an_owners_proxy_entry_counts_towards_the_pod_request_that_is_filled_in():
+    """That request is then 100m, and `istio-init` takes the annotation's."""
+    entry = container(PROXY, image="auto", resources=sizes("100m"))
+    app = workload(containers=[container(), entry], resources=sizes(cpu_limit="2"))
+    filtered = Filtered(app, config=config(sizes("250m"), kubeVersion="1.34"))
+    assert "sidecar.istio.io/proxyCPU" not in filtered.annotations
+    assert "would-be-refused" in filtered.codes

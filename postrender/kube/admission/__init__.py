@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from postrender.kube.admission.budgets import budget_faults, template_faults
+from postrender.kube.admission.budgets import budget_faults, template_faults, with_entries
 from postrender.kube.admission.quotas import Quotas
 from postrender.kube.admission.ranges import Ranges
 from postrender.kube.admission.refusal import Refusal
@@ -38,6 +38,7 @@ class Policy(Struct, frozen=True):
     def refusals(
         self, pod: Pod, containers: Sequence[FinalContainer], budget: Sizes
     ) -> Iterator[Refusal]:
+        budget = with_entries(budget, pod, containers)
         for container in containers:
             yield from _container_faults(container)
         yield from budget_faults(budget, containers, in_template=pod.place != pod.owner.place)

@@ -5,8 +5,15 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from postrender.kube.admission.refusal import Refusal
+from postrender.kube.pods import Pod
 from postrender.kube.requirements import Sizes, conflicts, slot_name
-from postrender.kube.scheduling import COMPUTE, FinalContainer, defaulted_budget, demanded
+from postrender.kube.scheduling import (
+    COMPUTE,
+    FinalContainer,
+    as_written,
+    defaulted_budget,
+    demanded,
+)
 
 _CODE = "over-pod-budget"
 _TOTAL = "all containers"
@@ -48,6 +55,14 @@ def budget_faults(
                     )
                     limit = container.effective[slot]
                     yield Refusal(_CODE, reason, (container.name, slot), (limit,))
+
+
+def with_entries(budget: Sizes, pod: Pod, containers: Sequence[FinalContainer]) -> Sizes:
+    """Requests are filled in before injection, from the owner's entry for a sidecar too."""
+    injected = {found.name for found in containers if found.injected}
+    written = as_written(pod) if budget else []
+    has_entry = any(found.name in injected for found in written)
+    return defaulted_budget(budget, written) if has_entry else budget
 
 
 def template_faults(budget: Sizes, containers: Sequence[FinalContainer]) -> Iterator[Refusal]:
