@@ -2,7 +2,9 @@
 
 import pytest
 
-from support import Filtered, container, sizes, workload
+import postrender
+
+from support import Filtered, container, dump, sizes, workload
 
 BLOCK = sizes("1", "1Gi")
 SPLIT = {"resources": {"severalContainers": "split"}}
@@ -123,3 +125,27 @@ def test_the_likely_size(block, likely):
         f.remedy for f in Filtered(workload(containers=[container(resources=block)])).findings
     ]
     assert remedies == ([f"Check its unit: {likely} is likely meant"] if likely else [])
+
+
+@pytest.mark.parametrize(
+    ("key", "renamed"),
+    [("resuorces", True), ("resoures", True), ("ressources", True), ("resxxrces", False)],
+)
+def test_a_key_is_renamed_only_if_it_is_one_slip_away(key, renamed):
+    done = Filtered(workload(containers=[container(**{key: BLOCK})]))
+    assert (blocks(done), done.codes) == (([BLOCK], []) if renamed else ([None], ["foreign-key"]))
+
+
+def test_limits_come_out_of_requests():
+    nested = {"requests": {"cpu": "1", "limits": {"cpu": "2"}}}
+    assert blocks(Filtered(workload(containers=[container(resources=nested)]))) == [
+        sizes("1", cpu_limit="2")
+    ]
+
+
+@pytest.mark.parametrize(("cpu", "restored"), [("1", True), ("3", False)])
+def test_a_hidden_section_is_restored_only_if_it_fits_the_other(cpu, restored):
+    block = sizes(cpu, cpu_limit="2")
+    text = dump(workload(containers=[container(resources=block)])) + "          requests: {}\n"
+    done = postrender.render(text)
+    assert (done.text != text, len(done.findings)) == (restored, 0 if restored else 1)

@@ -154,3 +154,28 @@ def test_no_template_is_added_over_flinks_own_file(settings):
 def test_an_object_with_a_generated_name_is_called_by_its_prefix():
     job = workload("Job", resources=sizes("1GB")) | {"metadata": {"generateName": "migrate-"}}
     assert [finding.object for finding in Filtered(job).findings] == ["Job migrate-"]
+
+
+def test_a_disruption_budget_releases_a_pod_in_kube_system():
+    spec = {"selector": {}, "maxUnavailable": 1}
+    budget = k8s("policy/v1", "PodDisruptionBudget", namespace="kube-system", spec=spec)
+    assert pod_of(workload(namespace="kube-system"))["pinsNode"]
+    assert not pod_of(workload(namespace="kube-system"), budget)["pinsNode"]
+
+
+def test_a_pod_can_ask_to_count_as_a_daemon_sets():
+    asking = {"cluster-autoscaler.kubernetes.io/daemonset-pod": "true"}
+    volumes = [{"name": "data", "emptyDir": {}}]
+    assert not pod_of(workload(annotations=asking, volumes=volumes))["pinsNode"]
+
+
+@pytest.mark.parametrize(("kind", "said"), [("DaemonSet", "number of nodes"), ("Job", "running")])
+def test_what_the_count_of_pods_assumes(kind, said):
+    [assumption] = pod_of(workload(kind))["assumptions"]
+    assert said in assumption
+
+
+def test_an_hpa_with_no_minimum_keeps_one_pod():
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "app"}
+    hpa = k8s("autoscaling/v2", "HorizontalPodAutoscaler", spec={"scaleTargetRef": target})
+    assert pod_of(workload(replicas=5), hpa)["replicas"] == 1

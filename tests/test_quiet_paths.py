@@ -4,7 +4,7 @@ import pytest
 
 import postrender
 
-from clusters import capture
+from clusters import capture, cluster_autoscaler
 from support import (
     INJECT,
     MESH,
@@ -20,6 +20,7 @@ from support import (
 )
 
 TARGET = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "app"}
+ON_CPU = {"name": "cpu", "target": {"averageUtilization": 80}}
 
 
 def reasons(rule, *objects, config=MESH, **options):
@@ -131,3 +132,58 @@ def test_an_existing_jobs_list_is_repeated_if_it_holds_the_owners(live, repeated
     cluster = existing(workload("Job", annotations=live and {VOLUME_LIST: live}))
     done = Filtered(workload("Job", annotations={VOLUME_LIST: "b, a"}), cluster=cluster)
     assert done.annotations == {VOLUME_LIST: live if repeated else "b, a"}
+
+
+def test_a_later_pass_reports_the_change_that_it_makes():
+    proxy = container("istio-proxy", resources=sizes(cpu_limit="100m"), requests={"cpu": "250m"})
+    config = {"sidecars": {"istio-proxy": {"resources": sizes("50m")}}}
+    done = postrender.render(dump(workload(containers=[container(), proxy])), config)
+    assert {change.rule for change in done.changes} >= {"resources", "sidecars"}
+
+
+def test_a_skipped_rule_says_so():
+    assert "skips it" in reasons("eviction", workload(annotations={"postrender/skip": "eviction"}))
+
+
+def test_one_bad_size_leaves_knatives_map_alone():
+    data = {"queue-sidecar-cpu-request": "lots"}
+    config = {"sidecars": {"queue-proxy": {"resources": sizes(memory="64Mi")}}}
+    done = Filtered(k8s("v1", "ConfigMap", "config-deployment", data=data), config=config)
+    assert (done.unchanged, done.codes) == (True, ["bad-quantity"])
+
+
+def test_an_autoscaler_that_is_only_in_the_cluster_hides_none_of_the_streams():
+    live = vpa({"name": "a-live-one"})
+    done = Filtered(workload(), vpa(), config=MESH, cluster=dump(live))
+    assert [(f.code, f.resource.name) for f in done.findings] == [("vpa-resizes-sidecar", "app")]
+
+
+@pytest.mark.parametrize(
+    ("metric", "pod", "warns"),
+    [
+        ({"resource": {"name": "cpu", "targetAverageUtilization": 80}}, {}, True),
+        ({"resource": ON_CPU}, {"resources": sizes("1")}, False),
+        ({"containerResource": ON_CPU | {"container": "app"}}, {"resources": sizes("1")}, True),
+        ({"containerResource": ON_CPU | {"container": "absent"}}, {}, True),
+    ],
+)
+def test_a_pods_budget_serves_an_hpa_unless_it_names_a_container(metric, pod, warns):
+    spec = {"scaleTargetRef": TARGET, "metrics": [metric]}
+    hpa = k8s("autoscaling/v2", "HorizontalPodAutoscaler", spec=spec)
+    done = Filtered(workload(**pod), hpa, kube_version="1.34")
+    assert done.codes == ["hpa-missing-request"] * warns
+
+
+@pytest.mark.parametrize(
+    ("mode", "pod", "warns"),
+    [
+        ("volumes", {"labels": {INJECT: "true"}}, True),
+        ("volumes", {}, False),
+        ("always", {}, False),
+        ("protect", {}, False),
+    ],
+)
+def test_only_a_stamp_about_volumes_is_in_vain_where_they_do_not_count(mode, pod, warns):
+    cluster = dump(cluster_autoscaler("v1.35.0", "--skip-nodes-with-local-storage=false"))
+    done = Filtered(workload(**pod), config={"eviction": {"mode": mode}}, cluster=cluster)
+    assert done.codes == ["eviction-ineffective"] * warns

@@ -177,3 +177,17 @@ def test_a_server_of_unknown_version_may_drop_the_budget_that_makes_a_pod_fit(ve
     config = {"resources": {"podLevel": "keep"}}
     done = Filtered(pod, limit_range("Pod", max="1500m"), config=config, kube_version=version)
     assert done.unchanged is undone
+
+
+def test_a_pods_request_is_filled_in_from_the_containers_that_have_one():
+    """And not from its limit, which would take more of the quota."""
+    around = [quota({"cpu": "1"})]
+    assert codes(cpu("1"), {}, resources=cpu(None, "4"), around=around) == set()
+    assert codes({}, {}, resources=cpu(None, "4"), around=around) == {"resource-quota"}
+
+
+def test_a_pod_that_runs_already_has_been_admitted():
+    pod = k8s("v1", "Pod", spec={"containers": [container(resources=cpu("2", "2"))]})
+    for status, expected in (({}, ["limit-range"]), ({"phase": "Running"}, [])):
+        done = Filtered(pod | {"status": status}, limit_range(max="1"), check=True)
+        assert done.codes == expected
