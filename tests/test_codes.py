@@ -93,7 +93,7 @@ def test_every_row_is_raised_and_all_that_is_raised_has_a_row(uses):
 def test_a_code_is_raised_with_its_rows_severity(uses):
     """`ignore` and `--fail-on` take a code only if its row says that it is a warning."""
     astray = {use.code for use in uses if use.severity != CODES[use.code].severity}
-    assert astray <= {"unpatchable"}  # `patches` gives this one code at both severities
+    assert astray == set()
 
 
 def test_the_baseline_knows_which_warnings_can_go_from_pod_to_pod(uses):
