@@ -23,11 +23,13 @@ def test_case(name, tmp_path, snapshot):
     source = case["file"].read_bytes()
     config = tmp_path / "config.yaml"
     config.write_text(json.dumps(judge.config_of(case)))
-    command = [POSTRENDER, "--config", config, *case.get("args", [])]
+    command = [POSTRENDER, "--config", config.name, *case.get("args", [])]
 
     @functools.cache
     def run(data):
-        return subprocess.run(command, input=data, capture_output=True, env=environment())
+        return subprocess.run(
+            command, input=data, capture_output=True, env=environment(), cwd=tmp_path
+        )
 
     assert judge.fault(case, source, run) is None
 

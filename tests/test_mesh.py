@@ -2,7 +2,7 @@
 
 import pytest
 
-from clusters import ENABLED, capture, injector, istiod, mesh, node, term, webhook
+from clusters import ENABLED, capture, deployment, injector, istiod, mesh, node, term, webhook
 from support import (
     INJECT,
     MESH,
@@ -106,6 +106,7 @@ def test_a_loose_switch_goes_by_istiods_version(tag, policy, value, is_injected,
         ([istiod("1.28.0"), node("v1.34.0"), node("v1.33.2-eks-1")], True),
         ([istiod("1.28.0"), node("v1.34.0"), node("v1.32.9")], False),
         ([istiod("1.28.0")], None),
+        ([deployment("istiod", "mesh-system", env=[{"name": "ENABLE_NATIVE_SIDECARS"}])], None),
         ([istiod("latest"), node("v1.34.0")], None),
     ],
 )

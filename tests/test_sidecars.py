@@ -241,3 +241,10 @@ def test_null_removes_vaults_default():
 def test_a_request_may_equal_its_limit():
     done = Filtered(workload(annotations=istio("1")), config=MESH)
     assert (done.annotations.items() >= istio("1", None, "1").items(), done.codes) == (True, [])
+
+
+def test_a_default_does_not_displace_a_written_out_proxys_misplaced_size():
+    proxy = container("istio-proxy", requests={"cpu": "250m"})
+    config = MESH | {"overrides": [{"match": {"name": "app"}, "skip": ["resources"]}]}
+    result = Filtered(workload(containers=[container(), proxy]), config=config)
+    assert result.spec["containers"][1] == proxy

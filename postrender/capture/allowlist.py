@@ -5,11 +5,10 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from postrender.capture import config_maps
-from postrender.capture.config_maps import NATIVE_SWITCH
 from postrender.capture.shapes import SELECTOR, TEXTS, Data, Shape, field, keep, scalars, whole
 from postrender.capture.templates import stamped_parts
 from postrender.injectors import INJECTORS
-from postrender.injectors.istio.names import REVISION
+from postrender.injectors.istio.names import NATIVE_SWITCH, REVISION
 from postrender.kube.kinds import KINDS, surroundings
 from postrender.kube.kinds.surroundings import GroupKind
 

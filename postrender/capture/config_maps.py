@@ -24,13 +24,15 @@ from postrender.capture.shapes import (
     scalars,
 )
 from postrender.capture.text import yaml_text
-from postrender.injectors.istio.names import DEFAULT_REVISION, REVISION
+from postrender.injectors.istio.names import (
+    DEFAULT_REVISION,
+    NATIVE_SWITCH,
+    REVISION,
+    WEBHOOK_SUFFIX,
+)
 from postrender.injectors.knative import CONFIG_KEYS, LEGACY_CONFIG_KEYS
 from postrender.rules.stamps import STAMPED
 from postrender.yamltext import Document
-
-NATIVE_SWITCH = "ENABLE_NATIVE_SIDECARS"
-_ISTIO_WEBHOOK = "sidecar-injector.istio.io"
 
 
 def _in_yaml(shape: Shape) -> Shape:
@@ -107,7 +109,7 @@ _PRODUCTS = (
         {"linkerd-config": {"values": _in_yaml({"proxy": _LINKERD_PROXY})}},
     ),
 )
-WEBHOOKS = (_ISTIO_WEBHOOK, *(product.webhook for product in _PRODUCTS))
+WEBHOOKS = (WEBHOOK_SUFFIX, *(product.webhook for product in _PRODUCTS))
 
 # They show whose a ConfigMap is, as names such as `config-defaults` are common.
 _LABELS = scalars(
@@ -141,7 +143,7 @@ def entries_of(configuration: Data, *endings: str) -> list[Data]:
 def _revisions(webhooks: Sequence[Data], deployments: Sequence[Data]) -> Iterator[tuple[str, str]]:
     """istiod's own labels serve where the webhooks may not be read."""
     for found in webhooks:
-        for entry in entries_of(found, _ISTIO_WEBHOOK):
+        for entry in entries_of(found, WEBHOOK_SUFFIX):
             yield _home(entry, "istio-system"), _revision(found)
     for found in deployments:
         if is_istiod(found):

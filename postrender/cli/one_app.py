@@ -37,14 +37,16 @@ class Runner(Struct, frozen=True):
         """A plain manifest that is broken is an error in the result, and hides none beside it."""
         errors: list[Error] = []
         inputs = self.inputs(found, errors, replaced)
+        watching = observer()
         try:
-            result = rewrite(inputs, watching := observer())
+            result = rewrite(inputs, watching)
         except Error as error:
             sound = [each for each in inputs.sources if _is_sound(each, errors)]
             if not found.files or len(sound) == len(inputs.sources):
                 error.at = inputs.attribute(error.at)
                 raise
-            result = rewrite(replace(inputs, sources=sound), watching := observer())
+            watching = observer()
+            result = rewrite(replace(inputs, sources=sound), watching)
         failures = tuple(failure(error, found.location) for error in errors)
         return replace(result, errors=result.errors + failures), watching
 

@@ -1,5 +1,6 @@
 """Which documents of a stream a pod can depend on, wherever they stand."""
 
+from postrender.injectors.istio.names import WEBHOOK_SUFFIX
 from postrender.kube.kinds import knative, surroundings
 from postrender.kube.kinds.surroundings import CONFIG_MAP, GroupKind
 
@@ -16,7 +17,7 @@ _WORDS = {CONFIG_MAP: knative.CONFIG_MAPS}
 # The stream's own control planes count only as newer versions of a cluster file's.
 _WORDS_BESIDE_A_FILE = {
     CONFIG_MAP: (*knative.CONFIG_MAPS, "istio", "inferenceservice-config", "linkerd-config"),
-    surroundings.WEBHOOK_CONFIGURATION: ("sidecar-injector.istio.io", "linkerd"),
+    surroundings.WEBHOOK_CONFIGURATION: (WEBHOOK_SUFFIX, "linkerd"),
     surroundings.DEPLOYMENT: ("istiod", "/cluster-autoscaler"),
 }
 

@@ -7,6 +7,8 @@ INJECT = "sidecar.istio.io/inject"
 REVISION = "istio.io/rev"
 NAMESPACE_SWITCH = "istio-injection"
 DEFAULT_REVISION = "default"
+NATIVE_SWITCH = "ENABLE_NATIVE_SIDECARS"
+WEBHOOK_SUFFIX = "sidecar-injector.istio.io"
 
 
 def is_placeholder(proxy: Container) -> bool:

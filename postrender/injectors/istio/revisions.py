@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from postrender.injectors.istio.names import DEFAULT_REVISION, REVISION
+from postrender.injectors.istio.names import DEFAULT_REVISION, NATIVE_SWITCH, REVISION
 from postrender.kube.cluster import Cluster
 from postrender.kube.embedded import embedded
 from postrender.kube.kinds.surroundings import CONFIG_MAP, DEPLOYMENT, NODE
@@ -16,7 +16,7 @@ from postrender.yamltext import Place
 _SHIPPED = defaults(
     "Istio default", cpu="100m", memory="128Mi", cpu_limit="2000m", memory_limit="1024Mi"
 )
-_NATIVE_SWITCH = "ENABLE_NATIVE_SIDECARS"
+_OUT_OF_SIGHT = "(from a ConfigMap or a Secret)"
 _NATIVE_BY_ITSELF_SINCE = (1, 27)
 _NATIVE_KUBELETS_SINCE = (1, 33)
 _OLDEST = (1, 8)  # a lower version is a development chart's
@@ -142,12 +142,12 @@ def _is_native(
     cluster: Cluster, istiod: Object | None, values: Place | None, version: Version | None
 ) -> bool | None:
     switch = _native_switch(istiod, values)
+    if switch is _OUT_OF_SIGHT or (switch is None and istiod is None):
+        return None
     if switch is not None and switch != "auto":
         return switch == "true"
     if switch is None and version and version < _NATIVE_BY_ITSELF_SINCE:
         return False
-    if switch is None and not istiod:  # it may be set where we can't see
-        return None
     kubelets_are_new = _kubelets_are_new(cluster)
     return None if kubelets_are_new and not (switch or version) else kubelets_are_new
 
@@ -155,10 +155,10 @@ def _is_native(
 def _native_switch(istiod: Object | None, values: Place | None) -> str | None:
     """The Deployment decides: `values` misses later edits to it."""
     if istiod is None:
-        return values.at("pilot", "env", _NATIVE_SWITCH).text if values else None
+        return values.at("pilot", "env", NATIVE_SWITCH).text if values else None
     for variable in reversed((_discovery(istiod) / "env").items):
-        if (variable / "name").value == _NATIVE_SWITCH:
-            return (variable / "value").text or ""
+        if (variable / "name").value == NATIVE_SWITCH:
+            return (variable / "value").text or _OUT_OF_SIGHT
     return None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from postrender.injectors.istio.names import DEFAULT_REVISION, REVISION
+from postrender.injectors.istio.names import DEFAULT_REVISION, REVISION, WEBHOOK_SUFFIX
 from postrender.kube.cluster import Cluster
 from postrender.kube.kinds.surroundings import WEBHOOK_CONFIGURATION
 from postrender.kube.selectors import Selector
@@ -29,7 +29,7 @@ def webhooks(cluster: Cluster) -> list[Webhook] | None:
     for configuration in cluster.everywhere(WEBHOOK_CONFIGURATION):
         revision = configuration.labels.get(REVISION) or DEFAULT_REVISION
         for entry in (configuration.place / "webhooks").items:
-            if ((entry / "name").text or "").endswith("sidecar-injector.istio.io"):
+            if ((entry / "name").text or "").endswith(WEBHOOK_SUFFIX):
                 call = Call(revision, entry.at("clientConfig", "service", "namespace").text)
                 selectors = (
                     Selector.at(entry / key) for key in ("namespaceSelector", "objectSelector")

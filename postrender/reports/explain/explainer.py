@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from postrender.engine import Observer, Result, Visit
+from postrender.kube.admission.budgets import with_entries
 from postrender.kube.empty_budget import voids_qos
 from postrender.kube.kinds.rollouts import makers_of
 from postrender.kube.node_autoscalers import node_autoscalers
@@ -79,8 +80,9 @@ def _state(context: Context, written: dict[Place, str]) -> State:
         replace(found, sizes=_detached(found.sizes, written), floor=_detached(found.floor, {}))
         for found in forecast.containers()
     ]
-    totals = {slot: pod_total(containers, budget, slot) for slot in COLUMNS}
-    qos = "BestEffort" if voids_qos(pod, context.cluster) else qos_class(containers, budget)
+    filled = with_entries(budget, pod, containers)
+    totals = {slot: pod_total(containers, filled, slot) for slot in COLUMNS}
+    qos = "BestEffort" if voids_qos(pod, context.cluster) else qos_class(containers, filled)
     return State(containers, budget, totals, qos, hold_of(context))
 
 

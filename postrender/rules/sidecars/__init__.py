@@ -9,6 +9,7 @@ from postrender.kube.unlikely import is_unlikely, unlikely_sizes
 from postrender.rules.annotation_slips import misplaced, unknown_size_keys
 from postrender.rules.context import Context
 from postrender.rules.outcomes import Edit, Outcomes, Pass, Set, Warn, annotate
+from postrender.rules.resources import strays
 from postrender.rules.sidecars.defaults import Defaults
 from postrender.rules.stamps import SIZE_STAMPS
 
@@ -114,6 +115,9 @@ def _fill(
     own, faults = inspect(block)
     if faults:
         yield Pass(f"the resources of {container.name} are not valid")
+        return
+    if strays.in_container(container).strays:  # a default would displace them once they can move
+        yield Pass(f"{container.name} has misplaced sizes of its own")
         return
     annotated = injector.annotated(pod)
     yield from unlikely_sizes(annotated)
