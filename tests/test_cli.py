@@ -294,3 +294,8 @@ def test_a_stream_that_a_second_core_checks_gets_the_same_answer(endings, sigchl
         assert refusal(done) == str(caught.value)
     else:
         assert (len(text) > 2**20, done.stdout) == (True, postrender.render(text).text)
+
+
+def test_the_function_finds_empty_input_as_check_does():
+    assert [found.code for found in postrender.render("", check=True).findings] == ["empty-input"]
+    assert postrender.render("").findings == ()

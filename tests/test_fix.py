@@ -7,9 +7,9 @@ import signal
 import subprocess
 
 import pytest
-from trees import CPU_CAP, application, chart, contents, mended, misplaced, with_renderers
 
 from support import POSTRENDER, cli, dump, environment, k8s, refusal, workload, write
+from trees import CPU_CAP, application, chart, contents, mended, misplaced, with_renderers
 
 
 def fix(tree, *arguments, **options):

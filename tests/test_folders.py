@@ -7,7 +7,6 @@ import subprocess
 import sys
 
 import pytest
-from trees import CPU_CAP, MISPLACED_LINE, Checked, application, chart, misplaced
 
 from programs.finding import commit_all, find
 from support import (
@@ -23,6 +22,7 @@ from support import (
     refusal,
     write,
 )
+from trees import CPU_CAP, MISPLACED_LINE, Checked, application, chart, misplaced
 
 
 def test_each_folder_is_an_app_and_they_come_in_path_order(tmp_path):
@@ -269,3 +269,11 @@ def test_a_worker_that_is_killed_costs_only_its_own_item():
         print(pool.on_all_cores(lambda n: os.kill(os.getpid(), 9) if n == 7 else n, range(40), str))
     """
     assert output(sys.executable, "-c", script).strip() == str([*range(7), "7", *range(8, 40)])
+
+
+def test_a_named_file_of_two_bytes_is_no_blank_one(tmp_path):
+    write(tmp_path, {"settings.json": "{}", "rendered.yaml": "\n"})
+    codes = [
+        cli("check", name, cwd=tmp_path).returncode for name in ("settings.json", "rendered.yaml")
+    ]
+    assert codes == [0, 1]

@@ -3,8 +3,8 @@
 import os
 
 import pytest
-from reviews import annotations, place, sarif
 
+from reviews import annotations, place, sarif
 from support import cli, dump, sizes, workload, write
 
 MISPLACED = workload(name="misplaced", resources=sizes("1"))

@@ -82,7 +82,7 @@ class Folders:
         """Only blank files were named, as a failed render leaves one. `check` must see that."""
         names = self.selection.passed_over
         is_all = len(names) == len(self.paths)
-        is_blank = is_all and all(os.path.isfile(n) and os.path.getsize(n) < 3 for n in names)
+        is_blank = is_all and all(map(_is_blank, names))
         return tuple(Source("", name) for name in names if is_blank)
 
     def _version_for_charts(self, options: Options) -> str | None:
@@ -113,3 +113,9 @@ class Folders:
         for at in filter(idle.__contains__, self._config.idle_overrides()):
             message = f"the override matches nothing in {', '.join(self.paths)}"
             yield Finding.at(replace(at, app=shown(self.paths[0])), "unused-override", message)
+
+
+def _is_blank(path: str) -> bool:
+    """`echo "$rendered" > file` leaves a line end."""
+    is_short = os.path.isfile(path) and os.path.getsize(path) <= len("\r\n")
+    return is_short and not Path(path).read_bytes().strip()

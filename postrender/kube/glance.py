@@ -14,7 +14,9 @@ _NAME_LINE = r"""\nmetadata:.*\n(?:[ #].*\n)*?  name: +["']?([\w.:-]+)"""
 
 def glance(document: Document) -> GroupKind | None:
     """The group and kind, if each is written once and plainly. Otherwise only parsing can tell."""
-    lines = _type_line(_margin(document)).findall("\n" + document.text)
+    text, pattern = document.text, _type_line(_margin(document))
+    # The first line apart, so that a large text isn't copied to put a newline in front.
+    lines = pattern.findall("\n" + text[: text.find("\n") + 1 or None]) + pattern.findall(text)
     fields = {key: value for key, _, value in lines if value}
     if len(lines) != 2 or len(fields) != 2 or is_list(fields["kind"]):
         return None

@@ -89,7 +89,7 @@ class Pod:
                 place /= self.place.path[len(place.path)]
         return place
 
-    @cached_property
+    @property
     def parts(self) -> list["Pod"]:
         """Each of the templates that are merged into this pod, as a pod alone; the base first."""
         base = self.template.base

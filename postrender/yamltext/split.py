@@ -35,7 +35,7 @@ def check_size(size: int, file: str | None = None) -> None:
 def split(source: Source) -> Iterator[str | Document]:
     """The documents and, as strings, the markers between them. Joined, they are the text again."""
     text, file = source.text, source.file
-    if "\r" in text and "\n" not in text:
+    if "\n" not in text and "\r" in text:
         at = Location(file=file, line=1)
         raise Error("bad-yaml", "lines end in a bare CR", "End lines with LF or CRLF", at)
     markers = _marker_lines(text)

@@ -7,7 +7,6 @@ import re
 import shutil
 
 import pytest
-from trees import CPU_CAP, misplaced
 
 from postrender.apps.model import SOURCE_TYPES
 from postrender.hosts.argocd.parameters import Parameters
@@ -27,6 +26,7 @@ from support import (
     workload,
     write,
 )
+from trees import CPU_CAP, misplaced
 
 SHOP_CAP = CPU_CAP | k8s("v1", "LimitRange")
 BROKEN_FILES = {

@@ -6,11 +6,11 @@ import shutil
 import sys
 
 import pytest
-from reviews import annotations, place, sarif
-from trees import chart, mended, misplaced, with_renderers
 
 from programs.finding import commit_all, find
+from reviews import annotations, place, sarif
 from support import ROOT, call, cli, load, output, write
+from trees import chart, mended, misplaced, with_renderers
 
 PAGE = (ROOT / "docs/ci.md").read_text("utf-8")
 [WORKFLOW], [HOOKS] = map(load, re.findall(r"(?s)```yml\n(.*?)```", PAGE))

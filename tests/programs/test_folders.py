@@ -5,7 +5,6 @@ import json
 
 import pytest
 from msgspec import to_builtins
-from trees import MISPLACED_LINE, Checked, application, chart, misplaced, with_renderers
 
 from postrender.apps.parameters import read_parameters
 from postrender.apps.survey import Survey
@@ -14,6 +13,7 @@ from programs import servers
 from programs.argocd_sources import SOURCES, as_parameters, write_apps
 from programs.finding import commit_all
 from support import EXAMPLES, cli, dump, k8s, load, write
+from trees import MISPLACED_LINE, Checked, application, chart, misplaced, with_renderers
 
 SLIP = {"requests": {"memory": "1GB"}}
 PATCH = """\
