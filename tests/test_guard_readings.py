@@ -1,6 +1,8 @@
 """Faults that random pods on the real API server have shown, each as its smallest case."""
 
-from support import INJECT, Filtered, container, k8s, sizes, workload
+import postrender
+
+from support import INJECT, Filtered, container, dump, k8s, sizes, workload
 
 PROXY = "istio-proxy"
 
@@ -30,11 +32,22 @@ def test_a_block_that_the_guard_left_in_place_may_be_a_budget():
     assert "sidecar.istio.io/proxyMemoryLimit" not in filtered.annotations
 
 
-def test_a_move_that_a_filled_gap_makes_possible_is_made_in_the_first_run():
+def test_a_move_that_a_sized_proxy_makes_possible_is_made_in_the_first_run():
+    """Until then the proxy counts with the mesh's 128Mi, and the guard holds the move back."""
+    containers = [container(requests={"memory": "64Mi"}), container(PROXY)]
+    app = workload(containers=containers, labels={INJECT: "true"}, resources=sizes(None, "64Mi"))
+    stream = dump(app, limit_range("Container", default={"cpu": "2"}))
+    settings = config(sizes("250m", "64Mi", "1"), kubeVersion="1.34")
+    first = postrender.render(stream, settings)
+    assert {change.rule for change in first.changes} >= {"resources", "sidecars"}
+    assert postrender.render(first.text, settings).text == first.text
+
+
+def test_a_proxys_misplaced_size_that_cannot_move_is_not_displaced_by_a_default():
     proxy = container(PROXY, resources=sizes(cpu_limit="100m"), requests={"cpu": "250m"})
     filtered = Filtered(workload(containers=[container(), proxy]), config=config(sizes("50m")))
-    assert "requests" not in filtered.spec["containers"][1]
-    assert "request-above-limit" not in filtered.codes
+    assert filtered.spec["containers"][1] == proxy
+    assert "request-above-limit" in filtered.codes
 
 
 def test_an_owners_proxy_entry_counts_towards_the_pod_request_that_is_filled_in():

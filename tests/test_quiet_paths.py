@@ -134,13 +134,6 @@ def test_an_existing_jobs_list_is_repeated_if_it_holds_the_owners(live, repeated
     assert done.annotations == {VOLUME_LIST: live if repeated else "b, a"}
 
 
-def test_a_later_pass_reports_the_change_that_it_makes():
-    proxy = container("istio-proxy", resources=sizes(cpu_limit="100m"), requests={"cpu": "250m"})
-    config = {"sidecars": {"istio-proxy": {"resources": sizes("50m")}}}
-    done = postrender.render(dump(workload(containers=[container(), proxy])), config)
-    assert {change.rule for change in done.changes} >= {"resources", "sidecars"}
-
-
 def test_a_skipped_rule_says_so():
     assert "skips it" in reasons("eviction", workload(annotations={"postrender/skip": "eviction"}))
 
