@@ -22,8 +22,8 @@ lint: .venv-dev/installed
 snapshots: .venv-dev/installed
 	$(DEV)/pytest --snapshot-update --ignore tests/programs
 
-bench: .venv/installed tools
-	PATH="$(CURDIR)/.tools/main/bin:$$PATH" .venv/bin/python benchmarks/run.py $(ARGS)
+bench: .venv-dev/installed tools
+	PATH="$(CURDIR)/.tools/main/bin:$$PATH" $(DEV)/python benchmarks/run.py $(ARGS)
 
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= splitter splicer quantities config manifests
