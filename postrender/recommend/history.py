@@ -49,7 +49,7 @@ def read_history(reader: Reader, *, count_pods: bool) -> History:
         message = f"no series of {queries.POD_OWNER} has the namespace and pod of a sidecar"
         raise Error("no-metrics", message, f"Scrape {_STATE} with honor_labels")
     if not usage:
-        raise Error("no-metrics", nothing, "Check the namespaces, --selector and --days")
+        raise Error("no-metrics", nothing, "Check --namespace, --selector and --days")
     kinds = {seen.owner.kind for seen in usage}
     _require(reader, {GO_BETWEENS[kind][0]: _STATE for kind in GO_BETWEENS if kind in kinds})
 
