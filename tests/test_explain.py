@@ -161,3 +161,11 @@ def test_an_empty_pod_level_block_voids_the_class(version, expected):
     fixed = [container(resources=sizes("1", "1Gi", "1", "1Gi"))]
     [pod] = explain(workload(containers=fixed, resources={}), version=version)["pods"]
     assert pod["qosClass"] == expected
+
+
+def test_a_budget_under_an_unknown_version_is_named_as_an_assumption():
+    config = {"resources": {"podLevel": "keep"}}
+    [pod] = explain(workload(replicas=1, resources=sizes("1")), config=config)["pods"]
+    assert pod["assumptions"] == [
+        "pod-level resources count as a budget, as they do from Kubernetes 1.34"
+    ]

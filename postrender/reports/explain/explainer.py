@@ -113,7 +113,7 @@ def _assumptions(context: Context, replicas: Replicas, *states: State) -> list[s
         if injection.native is None:
             texts.append(f"{injector.name} is a regular sidecar, as its `native` is not set")
     if context.cluster.version is None and any(state.budget for state in states):
-        texts.append("pod-level reorigins count as a budget, as they do from Kubernetes 1.34")
+        texts.append("pod-level resources count as a budget, as they do from Kubernetes 1.34")
     if node_autoscalers(context.cluster).cluster_autoscaler is None:
         texts.append("only Karpenter removes nodes, as the capture shows no cluster autoscaler")
     return [*texts, *filter(None, [replicas.assumption])]
