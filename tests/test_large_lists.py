@@ -48,7 +48,7 @@ WHOLE = {
 
 
 def documents(text):
-    return [document for _, document in stream.Stream([Source(text)]).documents()]
+    return [document for _, document in stream.Stream(Source(text)).documents()]
 
 
 @pytest.mark.parametrize("name", CUT | WHOLE)

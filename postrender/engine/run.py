@@ -43,7 +43,7 @@ class _Run:
         check_size(sum(len(source.text) for source in inputs.sources))
         self._inputs = inputs
         self._observer = observer
-        self._streams = [Stream([source]) for source in inputs.sources]
+        self._streams = [Stream(source) for source in inputs.sources]
         self._function = ResourceList.among(document for _, _, document in self._documents())
         layers = [*inputs.layers, *(self._function.layers() if self._function else ())]
         version = inputs.cluster_file.version

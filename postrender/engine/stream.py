@@ -1,26 +1,25 @@
 """One source, as documents and the text between them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from postrender.kube.kinds.surroundings import RESOURCE_LIST, is_list
-from postrender.yamltext import Document, Source, check_size, join, split
+from postrender.yamltext import Document, Source, split
 
 # A parsed document takes some 25 times its text's size, so a List above this goes item by item.
 LARGE_LIST = 2**20
 
 
 class Stream:
-    def __init__(self, sources: Sequence[Source]) -> None:
-        check_size(sum(len(source.text) for source in sources))
+    def __init__(self, source: Source) -> None:
         self.pieces: list[str | Document] = []
-        for piece in split(sources[0]) if len(sources) == 1 else join(sources):
+        for piece in split(source):
             if isinstance(piece, Document) and len(piece.text) > LARGE_LIST:
                 from postrender.yamltext.items import items_of
 
                 self.pieces += items_of(piece, _is_only_its_items)
             else:
                 self.pieces.append(piece)
-        if all(source.bulk_is_checked for source in sources):
+        if source.bulk_is_checked:
             for _, document in self.documents():
                 document.is_checked |= is_bulky(document)
 

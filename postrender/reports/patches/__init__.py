@@ -74,7 +74,7 @@ class Patches(Observer):
     def _meet_the_unchanged(self, sources: Sequence[Source]) -> None:
         kinds = {patch.address.family[:2] for patch in self._patches}
         for source in sources if kinds else ():
-            for _, document in Stream([source]).documents():
+            for _, document in Stream(source).documents():
                 if document.text not in self._changed_texts and glance(document) in (None, *kinds):
                     for found in objects_in(document.as_read(), None):
                         self._meet(found)
