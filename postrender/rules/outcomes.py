@@ -55,11 +55,7 @@ class Remove(Struct, frozen=True):
     target: Place
 
     def apply(self) -> None:
-        *parent, key = self.target.path
-        if isinstance(key, int):
-            del self.target.document.draft(parent, key)[key]
-        else:
-            self.target.remove()
+        self.target.remove()
 
 
 class Restore(Struct, frozen=True):

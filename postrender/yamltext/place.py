@@ -114,10 +114,12 @@ class Place(Struct, frozen=True, gc=False):
         return lambda: self.set(saved)
 
     def remove(self) -> None:
-        """Take this key out of its mapping."""
-        parent = self.document.draft(self.path[:-1], self.key)
-        del parent[self.key]
-        parent.origins.pop(self.key, None)
+        """Take this key out of its mapping, or this item out of its list."""
+        *path, key = self.path
+        parent = self.document.draft(path, key)
+        del parent[key]
+        if isinstance(parent, MapDraft):
+            parent.origins.pop(self.key, None)
 
     def move_to(self, target: "Place") -> None:
         """Make this entry another mapping's, or rename it, with its spelling and its comments."""
