@@ -41,8 +41,8 @@ class Runner(Struct, frozen=True):
         try:
             result = rewrite(inputs, watching)
         except Error as error:
-            sound = [each for each in inputs.sources if _is_sound(each, errors)]
-            if not found.files or len(sound) == len(inputs.sources):
+            sound = [each for each in inputs.sources if not found.files or _is_sound(each, errors)]
+            if len(sound) == len(inputs.sources):
                 error.at = inputs.attribute(error.at)
                 raise
             watching = observer()
