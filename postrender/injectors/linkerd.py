@@ -47,7 +47,7 @@ def control_plane(cluster: Cluster) -> ControlPlane:
 def _webhooks(cluster: Cluster) -> tuple[Webhook, ...]:
     configurations = cluster.everywhere(WEBHOOK_CONFIGURATION) if cluster.file.is_given else []
     return tuple(
-        Webhook(Selector.at(entry / "namespaceSelector"), Selector.at(entry / "objectSelector"))
+        Webhook.at(entry)
         for configuration in configurations
         for entry in (configuration.place / "webhooks").items
         if (entry / "name").text == _WEBHOOK

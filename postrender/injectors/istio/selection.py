@@ -15,15 +15,13 @@ from postrender.injectors.istio.names import (
     is_placeholder,
 )
 from postrender.injectors.istio.policy import YES, switch_of
-from postrender.injectors.istio.webhooks import Call, Webhook, calls, webhooks
+from postrender.injectors.istio.webhooks import Call, Hook, calls, webhooks
 from postrender.injectors.model import Absence
 from postrender.injectors.settings import MeshSettings
 from postrender.kube.cluster import Cluster
 from postrender.kube.objects import Object
 from postrender.kube.pods import Pod
 from postrender.kube.warn import Warn
-
-_NAME_LABEL = "kubernetes.io/metadata.name"  # the API server gives it to every Namespace
 
 
 class Selected(Struct, frozen=True):
@@ -53,8 +51,8 @@ def selection(pod: Pod, cluster: Cluster, settings: MeshSettings) -> Selected | 
     return selected or _passed_over(pod, namespace, settings)
 
 
-def _by_webhooks(pod: Pod, labels: dict[str, str], hooks: list[Webhook]) -> Selected | None:
-    called = calls(hooks, labels | {_NAME_LABEL: pod.owner.namespace or ""}, pod.labels)
+def _by_webhooks(pod: Pod, labels: dict[str, str], hooks: list[Hook]) -> Selected | None:
+    called = calls(hooks, pod, labels)
     if not called:
         return None
     return Selected(called, f"the webhook of revision {called[-1].revision} selects it")
@@ -71,7 +69,7 @@ def _by_the_charts_webhooks(pod: Pod, labels: dict[str, str]) -> Selected | None
 
 
 def _in_unknown_namespace(
-    pod: Pod, hooks: list[Webhook] | None, settings: MeshSettings
+    pod: Pod, hooks: list[Hook] | None, settings: MeshSettings
 ) -> Selected | Absence:
     """It is not named, or is yet to be made. The config and the owner's intent must do."""
     is_listed, intent = settings.lists(pod.owner.namespace), _intent(pod)

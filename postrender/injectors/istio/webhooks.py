@@ -1,13 +1,12 @@
 """Istio's webhooks, as the cluster has them. Source: Kubernetes 1.34, admission/plugin/webhook."""
 
-from collections.abc import Mapping
-
 from msgspec import Struct
 
+from postrender.injectors.control_plane import Webhook
 from postrender.injectors.istio.names import DEFAULT_REVISION, REVISION, WEBHOOK_SUFFIX
 from postrender.kube.cluster import Cluster
 from postrender.kube.kinds.surroundings import WEBHOOK_CONFIGURATION
-from postrender.kube.selectors import Selector
+from postrender.kube.pods import Pod
 
 
 class Call(Struct, frozen=True):
@@ -17,13 +16,12 @@ class Call(Struct, frozen=True):
     namespace: str | None = None
 
 
-class Webhook(Struct, frozen=True):
+class Hook(Struct, frozen=True):
     call: Call
-    namespaces: Selector
-    pods: Selector
+    webhook: Webhook
 
 
-def webhooks(cluster: Cluster) -> list[Webhook] | None:
+def webhooks(cluster: Cluster) -> list[Hook] | None:
     """In the order that the API server calls them. None where they are not known."""
     found = []
     for configuration in cluster.everywhere(WEBHOOK_CONFIGURATION):
@@ -31,20 +29,11 @@ def webhooks(cluster: Cluster) -> list[Webhook] | None:
         for entry in (configuration.place / "webhooks").items:
             if ((entry / "name").text or "").endswith(WEBHOOK_SUFFIX):
                 call = Call(revision, entry.at("clientConfig", "service", "namespace").text)
-                selectors = (
-                    Selector.at(entry / key) for key in ("namespaceSelector", "objectSelector")
-                )
-                found.append(Webhook(call, *selectors))
+                found.append(Hook(call, Webhook.at(entry)))
     is_known = found or cluster.file.shows_all(WEBHOOK_CONFIGURATION)
     return found if is_known and cluster.file.is_given else None
 
 
-def calls(
-    hooks: list[Webhook], namespace_labels: Mapping[str, str], pod_labels: Mapping[str, str]
-) -> tuple[Call, ...]:
-    called = [
-        hook.call
-        for hook in hooks
-        if hook.namespaces.selects(namespace_labels) and hook.pods.selects(pod_labels)
-    ]
+def calls(hooks: list[Hook], pod: Pod, namespace_labels: dict[str, str]) -> tuple[Call, ...]:
+    called = [hook.call for hook in hooks if hook.webhook.selects(pod, namespace_labels)]
     return tuple(dict.fromkeys(called))
