@@ -31,6 +31,7 @@ from postrender.injectors.istio.names import (
     WEBHOOK_SUFFIX,
 )
 from postrender.injectors.knative import CONFIG_KEYS, LEGACY_CONFIG_KEYS
+from postrender.kube.kinds import kserve
 from postrender.rules.stamps import STAMPED
 from postrender.yamltext import Document
 
@@ -77,7 +78,7 @@ _KNATIVE: dict[str, Shape] = {
     "config-observability": scalars("logging.enable-var-log-collection"),
 }
 
-_KSERVE_SIZES = scalars("cpuRequest", "memoryRequest", "cpuLimit", "memoryLimit")
+_KSERVE_SIZES = scalars(*kserve.SIZE_KEYS.values())
 _KSERVE: Shape = {
     "deploy": _in_json(scalars("defaultDeploymentMode")),
     "inferenceService": _in_json({"resource": _KSERVE_SIZES}),
@@ -101,7 +102,7 @@ _PRODUCTS = (
     _Product(
         "inferenceservice.kserve-webhook-server.pod-mutator",
         "kserve",
-        {"inferenceservice-config": _KSERVE},
+        {kserve.CONFIG_MAP_NAME: _KSERVE},
     ),
     _Product(
         "linkerd-proxy-injector.linkerd.io",
