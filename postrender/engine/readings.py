@@ -29,10 +29,9 @@ def refusals(context: Context, guesses: list[Guess]) -> Refusals:
     found: Refusals = {}
     context.forget_forecast()
     policies = possible_policies(pod, context.cluster)
-    has_template = pod.place != pod.owner.place
     for version, budget in enumerate(_budgets(context)):
         # The workload is validated too, before anything is filled in or injected.
-        for refusal in template_faults(budget, as_written(pod)) if has_template else ():
+        for refusal in template_faults(budget, as_written(pod)) if pod.is_template else ():
             found[version, "as written", _fault(refusal, context)] = refusal
         for guess, (place, policy) in product(guesses, enumerate(policies)):
             for order, floor in enumerate(policy.ranges.floors):

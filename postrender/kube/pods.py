@@ -142,7 +142,7 @@ class Pod:
         holders = [self.metadata / "labels", *(container.place for container in self.containers)]
         if not self.template.inline:
             holders += self.place, self.spec, self.spec / "metadata"
-        if self.kind.plain and self.place != self.owner.place:
+        if self.kind.plain and self.is_template:
             holders.append(self.place.parent)
         blocks = [holder / "annotations" for holder in holders]
         return [block for block in blocks if block.mapping]
@@ -152,10 +152,15 @@ class Pod:
         finite = (self.spec / "restartPolicy").value in ("Never", "OnFailure")
         return "job" if finite and self.template.life == "service" else self.template.life
 
+    @property
+    def is_template(self) -> bool:
+        """False for a Pod, which is the object itself."""
+        return self.place != self.owner.place
+
     @cached_property
     def is_live(self) -> bool:
         """Whether it is a Pod as read from a cluster, which injectors have been over already."""
-        if self.place != self.owner.place:
+        if self.is_template:
             return False
         return bool(self.place.at("status", "phase").text or self.owner.controller)
 

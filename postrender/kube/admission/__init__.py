@@ -41,7 +41,7 @@ class Policy(Struct, frozen=True):
         budget = with_entries(budget, pod, containers)
         for container in containers:
             yield from _container_faults(container)
-        yield from budget_faults(budget, containers, in_template=pod.place != pod.owner.place)
+        yield from budget_faults(budget, containers, in_template=pod.is_template)
         yield from self.ranges.faults(containers, budget)
         yield from self.quotas.faults(pod, containers, budget)
 

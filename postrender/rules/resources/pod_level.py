@@ -51,4 +51,4 @@ def _is_valid_budget(pod: Pod, context: Context) -> bool:
     budget, faults = inspect(block)
     if faults or "claims" in block.mapping or pod.spec.at("os", "name").value == "windows":
         return False
-    return not any(budget_faults(budget, as_written(pod), in_template=pod.place != pod.owner.place))
+    return not any(budget_faults(budget, as_written(pod), in_template=pod.is_template))
