@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from postrender import render
-from postrender.kube.kinds import KINDS
+from postrender.kube.kinds.table import KINDS
 
 from support import MESH
 

@@ -8,7 +8,7 @@ import postrender
 from postrender.config.model import RULE_NAMES
 from postrender.hosts.argocd.parameters import Parameters
 from postrender.injectors import SIDECARS
-from postrender.kube.kinds import KINDS
+from postrender.kube.kinds.table import KINDS
 from postrender.messages import CODES
 from postrender.rules import RULES
 

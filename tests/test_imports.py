@@ -1,12 +1,13 @@
-"""Imports run one way, as the map in docs/development.md says."""
+"""Imports run one way, as the map in docs/development.md says, and no further than a run needs."""
 
 import ast
 import re
-from importlib.util import resolve_name
+import sys
+from importlib.util import find_spec, resolve_name
 
 import pytest
 
-from support import ROOT
+from support import ROOT, call, dump, k8s, workload
 
 LAYERS = "cli api hosts capture recommend apps files reports engine rules config injectors kube"
 LAYERS = [*LAYERS.split(), "yamltext", "messages"]
@@ -60,3 +61,28 @@ def test_no_module_imports_from_a_layer_above_it():
 
 def test_no_loose_module_stands_between_the_packages():
     assert {path.stem for path in PACKAGE.glob("*.py")} == {"__init__", "__main__", "api", "files"}
+
+
+def loaded_by_the_filter(*objects):
+    done = call(sys.executable, "-v", "-m", "postrender", stdin=dump(*objects))
+    return set(re.findall(r"(?m)^import '([\w.]+)'", done.stderr))
+
+
+@pytest.mark.parametrize(
+    ("module", "needed_by"),
+    [
+        ("kube.kinds.table", k8s("ray.io/v1", "RayCluster")),
+        ("engine.acceptance", k8s("v1", "LimitRange", spec={"limits": [{"max": {"cpu": "4"}}]})),
+        ("engine.checks", None),
+        ("engine.existing", None),
+        ("kube.capture_header", None),
+    ],
+)
+def test_a_plain_chart_does_not_load_what_only_others_need(module, needed_by):
+    chart = workload(), k8s("v1", "Service"), k8s("rbac.authorization.k8s.io/v1", "Role")
+    assert find_spec(f"postrender.{module}")
+    loaded = loaded_by_the_filter(*chart)
+    assert "postrender.engine.run" in loaded
+    assert f"postrender.{module}" not in loaded
+    if needed_by:
+        assert f"postrender.{module}" in loaded_by_the_filter(*chart, needed_by)

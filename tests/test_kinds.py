@@ -8,7 +8,7 @@ import copy
 
 import pytest
 
-from postrender.kube.kinds import KINDS
+from postrender.kube.kinds.table import KINDS
 
 from support import MESH, TESTS, Filtered, load
 

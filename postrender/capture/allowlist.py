@@ -9,8 +9,9 @@ from postrender.capture.shapes import SELECTOR, TEXTS, Data, Shape, field, keep,
 from postrender.capture.templates import stamped_parts
 from postrender.injectors import INJECTORS
 from postrender.injectors.istio.names import NATIVE_SWITCH, REVISION
-from postrender.kube.kinds import KINDS, surroundings
+from postrender.kube.kinds import surroundings
 from postrender.kube.kinds.surroundings import GroupKind
+from postrender.kube.kinds.table import KINDS
 
 # What is kept of an object, or None if the object is of no concern.
 Cut: TypeAlias = Callable[[Data], Data | None]

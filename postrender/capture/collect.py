@@ -10,13 +10,13 @@ from postrender.capture import allowlist, config_maps
 from postrender.capture.kubectl import Forbidden, Kubectl, Served
 from postrender.capture.shapes import Data, Shape
 from postrender.capture.text import file_text
-from postrender.kube.capture_header import kind_name
 from postrender.kube.kinds.surroundings import (
     CONFIG_MAP,
     DEPLOYMENT,
     NAMESPACE,
     WEBHOOK_CONFIGURATION,
     GroupKind,
+    kind_name,
 )
 from postrender.messages import NOWHERE, Error, Finding
 

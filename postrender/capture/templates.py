@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import Any
 
 from postrender.capture.shapes import SIZES, Data, Shape, scalar, scalars
-from postrender.kube.kinds import KINDS
+from postrender.kube.kinds.table import KINDS
 from postrender.kube.objects import Object
 from postrender.kube.pods import pods_of
 from postrender.rules.stamps import STAMPED

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from postrender.capture.shapes import Data
-from postrender.kube.capture_header import FORMAT, CaptureHeader, digest, kind_name
-from postrender.kube.kinds.surroundings import CAPTURE, GroupKind
+from postrender.kube.capture_header import FORMAT, CaptureHeader, digest
+from postrender.kube.kinds.surroundings import CAPTURE, GroupKind, kind_name
 from postrender.yamltext.scalars import spell
 
 

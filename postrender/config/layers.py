@@ -9,8 +9,9 @@ from postrender.config.checks import VERSION_REMEDY, settings_problems
 from postrender.config.matching import Attributes, Matcher
 from postrender.config.model import ConfigFile, Overridable, Settings
 from postrender.config.read import Layer
-from postrender.config.workloads import with_workloads
-from postrender.kube.kinds import KINDS
+from postrender.config.workloads import configured_kinds
+from postrender.kube.kinds import Kind, kind_of
+from postrender.kube.kinds.surroundings import GroupKind
 from postrender.kube.versions import Version, parse_version
 from postrender.messages import Error, Finding, Location
 from postrender.yamltext import path_text
@@ -42,10 +43,14 @@ class Config:
             self._warnings.append(
                 Finding.at(Location(file=merged.name), "cluster-disagrees", message)
             )
-        self.kinds = with_workloads(KINDS, parsed.workloads)
+        self._kinds = configured_kinds(parsed.workloads)
         self._matcher = Matcher(override.match for override in parsed.overrides)
         self._settings: dict[tuple[int, ...], Settings] = {}
         self.settings()
+
+    def kind(self, group_kind: GroupKind) -> Kind | None:
+        """None for one that holds no pods."""
+        return self._kinds.get(group_kind) or kind_of(group_kind)
 
     @property
     def has_overrides(self) -> bool:

@@ -5,18 +5,16 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from postrender.config.model import Workload
-from postrender.kube.kinds import Kind, Template
+from postrender.kube.kinds import Kind, Template, kind_of
 from postrender.kube.kinds.surroundings import GroupKind
 
 
-def with_workloads(
-    table: dict[GroupKind, Kind], workloads: Iterable[Workload]
-) -> dict[GroupKind, Kind]:
+def configured_kinds(workloads: Iterable[Workload]) -> dict[GroupKind, Kind]:
     """An entry for a known kind says where its pods are. What else is known of them stays."""
-    kinds = dict(table)
+    kinds = {}
     for entry in workloads:
         key = entry.group, entry.kind
-        row = table.get(key) or Kind(*key, (), "the config")
+        row = kind_of(key) or Kind(*key, (), "the config")
         known = {template.path: template for template in row.templates}
         templates = []
         for path in entry.pod_templates:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from postrender.engine import existing, readings
-from postrender.engine.steps import Step, carry_out, has_edit, held_back
-from postrender.kube.admission import Refusal
-from postrender.rules import effect, updates
+from postrender.engine.steps import Step, carry_out, has_edit, held_back, run_all
+from postrender.kube.kinds.surroundings import LIMIT_RANGE, RESOURCE_QUOTA
+from postrender.kube.scheduling import pod_budget
+from postrender.rules import updates
 from postrender.rules.context import Context
 from postrender.rules.opt_out import OptOut
 from postrender.rules.outcomes import Pass, Rule, Warn
@@ -22,33 +22,40 @@ def rewrite_pod(context: Context, rules: Sequence[Rule]) -> list[Step]:
         else:
             wanted.append(rule)
 
+    if context.cluster.file.is_given:
+        return steps + _beside_the_cluster_file(rules, wanted, context)
+    return steps + _guarded(wanted, context)
+
+
+def _beside_the_cluster_file(
+    rules: Sequence[Rule], wanted: Sequence[Rule], context: Context
+) -> list[Step]:
+    from postrender.engine import existing
+    from postrender.rules import effect
+
+    steps = []
     if counterpart := existing.counterpart(context):
         # Skipped rules too: taking their earlier work away would be an update as well.
         for rule in rules:
             steps += existing.repeat(rule, context, counterpart)
             steps += held_back(rule, context, Pass(existing.WHY)) if rule in wanted else ()
-    elif pod.is_frozen:
-        message = "its revision template has a name, so Knative would refuse any change to it"
-        why = Warn("named-revision", message, pod.metadata / "name")
-        steps += (step for rule in wanted for step in held_back(rule, context, why))
     else:
         steps += _guarded(wanted, context)
-    if wanted and context.cluster.file.is_given:
+    if wanted:
         steps += carry_out("", effect.warnings(context, [rule.name for rule in wanted]))
     return steps
 
 
 def _guarded(rules: Sequence[Rule], context: Context) -> list[Step]:
+    if context.pod.is_frozen:
+        message = "its revision template has a name, so Knative would refuse any change to it"
+        why = Warn("named-revision", message, context.pod.metadata / "name")
+        return [step for rule in rules for step in held_back(rule, context, why)]
     steps = _settled([rule for rule in rules if rule.resizes], context)
-    steps += _run([rule for rule in rules if not rule.resizes], context)
+    steps += run_all([rule for rule in rules if not rule.resizes], context)
     if has_edit(steps):
         steps += carry_out("", updates.warnings(context))
     return steps
-
-
-def _run(rules: Sequence[Rule], context: Context) -> list[Step]:
-    pod = context.pod
-    return [step for rule in rules for step in carry_out(rule.name, rule.run(pod, context))]
 
 
 def _settled(rules: Sequence[Rule], context: Context) -> list[Step]:
@@ -74,43 +81,22 @@ def _editors(steps: list[Step]) -> set[str]:
 
 
 def _resize(rules: Sequence[Rule], context: Context) -> list[Step]:
-    if readings.is_constrained(context):
-        return _Acceptance(context).keep(rules)
-    return _run(rules, context)
+    if not _is_constrained(context):
+        return run_all(rules, context)
+    from postrender.engine.acceptance import Acceptance
+
+    return Acceptance(context).keep(rules)
 
 
-class _Acceptance:
-    """A pod that would be accepted must still be, under every reading of what is not known."""
+def _is_constrained(context: Context) -> bool:
+    """Whether a size can get the pod refused for a reason that the rule itself doesn't see."""
+    pod, cluster = context.pod, context.cluster
+    if pod.is_live:
+        return False
+    if pod.template.defaults or pod_budget(pod, cluster):
+        return True
+    if not (cluster.has_any(LIMIT_RANGE) or cluster.has_any(RESOURCE_QUOTA)):
+        return False
+    from postrender.kube.admission import possible_policies
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._guesses = context.forecast.guesses()
-        self._refusals = readings.refusals(context, self._guesses)
-
-    def keep(self, rules: Sequence[Rule]) -> list[Step]:
-        """All of the rules if the pod that they make together fits; else each one that does."""
-        outcome = self._attempt(rules)
-        if not isinstance(outcome, Refusal):
-            return outcome
-        steps: list[Step] = []
-        for rule in rules:
-            outcome = self._attempt([rule])
-            steps += self._left_out(rule, outcome) if isinstance(outcome, Refusal) else outcome
-        return steps
-
-    def _attempt(self, rules: Sequence[Rule]) -> list[Step] | Refusal:
-        undo = self._context.pod.owner.place.checkpoint()
-        steps = _run(rules, self._context)
-        if not has_edit(steps):
-            return steps
-        after = readings.refusals(self._context, self._guesses)
-        if refusal := readings.first_new(self._refusals, after):
-            undo()
-            return refusal
-        self._refusals = after
-        return steps
-
-    def _left_out(self, rule: Rule, refusal: Refusal) -> list[Step]:
-        message = f"the rule {rule.name} is not applied, as then {refusal.reason}"
-        why = Warn("would-be-refused", message, self._context.pod.spec)
-        return held_back(rule, self._context, why)
+    return not all(policy.is_empty for policy in possible_policies(pod, cluster))

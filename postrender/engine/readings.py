@@ -15,15 +15,6 @@ from postrender.rules.resources.main_container import main_container
 Refusals: TypeAlias = dict[tuple[Hashable, ...], Refusal]
 
 
-def is_constrained(context: Context) -> bool:
-    """Whether a size can get the pod refused for a reason that the rule itself doesn't see."""
-    pod, cluster = context.pod, context.cluster
-    has_policy = not all(policy.is_empty for policy in possible_policies(pod, cluster))
-    return not pod.is_live and (
-        has_policy or bool(pod.template.defaults or pod_budget(pod, cluster))
-    )
-
-
 def refusals(context: Context, guesses: list[Guess]) -> Refusals:
     pod = context.pod
     found: Refusals = {}

@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from typing import TypeVar
 
 from postrender.config import load
-from postrender.engine.checks import Checks
 from postrender.engine.consulted import is_consulted
 from postrender.engine.guards import rewrite_pod
 from postrender.engine.inputs import Inputs
@@ -27,7 +26,6 @@ from postrender.rules import RULES
 from postrender.rules.context import Context, settings_for
 from postrender.rules.opt_out import OptOut
 from postrender.rules.outcomes import Outcome
-from postrender.rules.sidecars import knative_defaults
 from postrender.yamltext import Document, Source, check_size, join
 
 Located = TypeVar("Located", bound=Location)
@@ -50,7 +48,11 @@ class _Run:
         self._config = load(layers, inputs.namespace, inputs.kube_version, version)
         self._rules = [rule for rule in RULES if not inputs.only or rule.name in inputs.only]
         self._journal = Journal(inputs.attribute)
-        self._checks = Checks(self._journal)
+        self._checks = None
+        if inputs.checks and not inputs.only:
+            from postrender.engine.checks import Checks
+
+            self._checks = Checks(self._journal)
         self._held: dict[Document, list[Object]] = {}
         self._shared_edits: list[Applied] = []
 
@@ -64,7 +66,8 @@ class _Run:
                 workloads.remove(document)
                 self._rewrite_all(document, self._objects_in(document))
                 stream.pieces[index] = self._written(document)
-        self._checks.finish()
+        if self._checks:
+            self._checks.finish()
         for finding in self._config.warnings:
             self._journal.add(finding)
         self._answer_the_function()
@@ -83,7 +86,7 @@ class _Run:
             kind = glance(document)
             if kind is None or is_consulted(kind, document.text, has_cluster_file=has_file):
                 self._held[document] = self._objects_in(document)
-            elif kind in self._config.kinds:
+            elif self._config.kind(kind):
                 workloads.add(document)
             else:
                 with self._naming(document):
@@ -111,6 +114,8 @@ class _Run:
         if not any(rule.name == "sidecars" for rule in self._rules):
             return
         for holder in filter(holds_config, self._held_objects()):
+            from postrender.rules.sidecars import knative_defaults
+
             settings = settings_for(self._config, holder)
             opt_out = OptOut(settings, holder.metadata)
             outcomes: Iterable[Outcome] = opt_out.warnings
@@ -127,7 +132,7 @@ class _Run:
     def _rewrite_all(self, document: Document, objects: list[Object]) -> None:
         with self._naming(document):
             for owner in objects:
-                kind = self._config.kinds.get(owner.group_kind)
+                kind = self._config.kind(owner.group_kind)
                 if kind and owner.annotations.get("config.kubernetes.io/local-config") != "true":
                     self._rewrite(owner, list(pods_of(owner, kind)))
 
@@ -141,7 +146,7 @@ class _Run:
         # Only now, as the pods of one object can share their annotations.
         for context in contexts:
             before = partial(self._context_as_read, context.pod)
-            if checks and not self._inputs.only:
+            if self._checks:
                 self._checks.pod(context, before)
             if self._observer:
                 at = self._journal.location(owner, context.pod.place)

@@ -24,6 +24,11 @@ def carry_out(rule: str, outcomes: Iterable[Outcome]) -> Iterator[Step]:
         yield rule, outcome
 
 
+def run_all(rules: Iterable[Rule], context: Context) -> list[Step]:
+    pod = context.pod
+    return [step for rule in rules for step in carry_out(rule.name, rule.run(pod, context))]
+
+
 def held_back(rule: Rule, context: Context, instead: Warn | Pass) -> list[Step]:
     """The rule, with this in place of its edits to the pod. Its other warnings still stand."""
     outcomes = rule.run(context.pod, context)

@@ -10,7 +10,6 @@ from postrender.injectors import INJECTORS, KNOWN_SIDECARS, live
 from postrender.injectors.istio import is_gateway, is_placeholder
 from postrender.injectors.model import Absence, Injection, Injector
 from postrender.injectors.settings import SidecarSettings
-from postrender.kube.admission import range_defaults
 from postrender.kube.cluster import Cluster
 from postrender.kube.main_sizes import main_sizes
 from postrender.kube.pods import Container, Pod
@@ -113,6 +112,8 @@ class Forecast:
     ) -> list[FinalContainer]:
         """Init containers first, in the order that they start. `floor` is the LimitRanges'."""
         if floor is None:
+            from postrender.kube.admission import range_defaults
+
             floor = {} if self.pod.is_live else range_defaults(self.pod, self.cluster)
         containers = self._before_injection()
         for injector, injection in self.injections:

@@ -1,12 +1,14 @@
 """The first document of a capture. It is a stored format: later releases must read this one."""
 
+from collections.abc import Iterator
 from zlib import crc32
 
 import msgspec
 from msgspec import Struct
 
-from postrender.kube.kinds.surroundings import GroupKind
-from postrender.yamltext import as_text
+from postrender.kube.objects import Object
+from postrender.messages import Error, Location
+from postrender.yamltext import Document, Number, as_text
 
 FORMAT = "postrender/v1"
 
@@ -21,9 +23,50 @@ class CaptureHeader(Struct, frozen=True, kw_only=True, rename="camel"):
     last_object: str  # its `digest`; with no object, that of None
 
 
-def kind_name(kind: GroupKind) -> str:
-    group, name = kind
-    return f"{name}.{group}" if group else name
+def checked_header(capture: Object, following: list[Document]) -> CaptureHeader:
+    """It raises unless all of the objects that it promises follow."""
+    header = _header(capture)
+    written = list(_not_blank(following))[: header.objects]
+    if len(written) < header.objects or (written and not _is_whole(written[-1], header)):
+        message = (
+            f"the capture is cut short or edited: it should end after {header.objects} objects"
+        )
+        raise _bad(message, capture)
+    return header
+
+
+def _header(capture: Object) -> CaptureHeader:
+    if capture.api_version != FORMAT:
+        message = (
+            f"the capture has the format {capture.api_version}, and this release reads {FORMAT}"
+        )
+        raise _bad(message, capture, "Upgrade postrender, or capture again with this release")
+    fields = capture.place.mapping.items()
+    plain = {key: value.decimal if isinstance(value, Number) else value for key, value in fields}
+    try:
+        return msgspec.convert(plain, CaptureHeader, strict=False)
+    except msgspec.ValidationError as invalid:
+        raise _bad(f"the capture's header is cut short or edited: {invalid}", capture) from None
+
+
+def _not_blank(documents: list[Document]) -> Iterator[Document]:
+    for document in documents:
+        if document.text.startswith("apiVersion") or document.root is not None:
+            yield document
+
+
+def _is_whole(last: Document, header: CaptureHeader) -> bool:
+    try:
+        return digest(last.root) == header.last_object
+    except Error:
+        return False
+
+
+def _bad(message: str, found: Object, remedy: str = "") -> Error:
+    place = found.place
+    return Error(
+        "bad-cluster", message, remedy, Location(file=place.document.file, line=place.line)
+    )
 
 
 def digest(data: object) -> str:

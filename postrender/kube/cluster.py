@@ -47,6 +47,9 @@ class Cluster:
         ordered = sorted(namespaces, key=lambda namespace: namespace or "")
         return [found for namespace in ordered for found in self.within(namespace, kind)]
 
+    def has_any(self, kind: GroupKind) -> bool:
+        return bool(self._in_stream[kind] or self.file.namespaces_with(kind))
+
     def stream_namespaces_with(self, kind: GroupKind) -> set[str | None]:
         return set(self._in_stream[kind])
 

@@ -2,19 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
-import msgspec
-
-from postrender.kube.capture_header import FORMAT, CaptureHeader, digest, kind_name
-from postrender.kube.kinds.surroundings import CAPTURE, GroupKind, is_list
+from postrender.kube.kinds.surroundings import CAPTURE, GroupKind, is_list, kind_name
 from postrender.kube.objects import Object, group_of, objects_in
 from postrender.kube.versions import Version, parse_version
 from postrender.messages import Error, Location
-from postrender.yamltext import Document, Number, Place, Source, documents_in
+from postrender.yamltext import Document, Place, Source, documents_in
 
 # How `capture` starts each object, so that it can be filed unread.
-_HEAD = re.compile(
+_HEAD = (
     r"""apiVersion: "?([\w./-]+)"?\r?\nkind: (\w+)\r?\nmetadata:\r?\n  name: "?([\w.:-]+)"?\r?\n"""
     r"""(?:  namespace: "?([\w-]+)"?\r?\n|(?!(?s:.*)\n  namespace:))"""
 )
@@ -36,7 +33,7 @@ class ClusterFile:
         """Whether an object of this kind that the file lacks is not in the cluster either."""
         return kind_name(kind) in self._captured
 
-    def namespaces_with(self, kind: GroupKind) -> Iterable[str | None]:
+    def namespaces_with(self, kind: GroupKind) -> Collection[str | None]:
         return self._filed[kind].keys()
 
     def within(self, namespace: str | None, kind: GroupKind) -> list[Object]:
@@ -55,7 +52,7 @@ class ClusterFile:
         holds_anything = False
         for index, document in enumerate(documents):
             document.locked = True
-            head = _HEAD.match(document.text)
+            head = re.match(_HEAD, document.text)
             if head and not is_list(head[2]) and head[2] != CAPTURE[1]:
                 api_version, kind, name, namespace = head.groups()
                 self._file((group_of(api_version), kind), namespace, name, document)
@@ -76,42 +73,11 @@ class ClusterFile:
         self._filed[kind].setdefault(namespace, {})[name] = found
 
     def _take_header(self, capture: Object, following: list[Document]) -> None:
-        header = _header(capture)
-        written = list(_not_blank(following))[: header.objects]
-        if len(written) < header.objects or (written and not _is_whole(written[-1], header)):
-            message = (
-                f"the capture is cut short or edited: it should end after {header.objects} objects"
-            )
-            raise _bad(message, capture)
+        from postrender.kube.capture_header import checked_header
+
+        header = checked_header(capture, following)
         self._captured.update(header.captured)
         self.version = parse_version(header.server_version or "") or self.version
-
-
-def _header(capture: Object) -> CaptureHeader:
-    if capture.api_version != FORMAT:
-        message = (
-            f"the capture has the format {capture.api_version}, and this release reads {FORMAT}"
-        )
-        raise _bad(message, capture, "Upgrade postrender, or capture again with this release")
-    fields = capture.place.mapping.items()
-    plain = {key: value.decimal if isinstance(value, Number) else value for key, value in fields}
-    try:
-        return msgspec.convert(plain, CaptureHeader, strict=False)
-    except msgspec.ValidationError as invalid:
-        raise _bad(f"the capture's header is cut short or edited: {invalid}", capture) from None
-
-
-def _not_blank(documents: list[Document]) -> Iterator[Document]:
-    for document in documents:
-        if document.text.startswith("apiVersion") or document.root is not None:
-            yield document
-
-
-def _is_whole(last: Document, header: CaptureHeader) -> bool:
-    try:
-        return digest(last.root) == header.last_object
-    except Error:
-        return False
 
 
 def _is_object(found: Object) -> bool:
@@ -119,12 +85,7 @@ def _is_object(found: Object) -> bool:
     if is_list(found.kind):
         return False
     if not (found.kind and found.name):
-        raise _bad("this is no Kubernetes object; the cluster file may be cut short", found)
+        message = "this is no Kubernetes object; the cluster file may be cut short"
+        at = Location(file=found.place.document.file, line=found.place.line)
+        raise Error("bad-cluster", message, at=at)
     return True
-
-
-def _bad(message: str, found: Object, remedy: str = "") -> Error:
-    place = found.place
-    return Error(
-        "bad-cluster", message, remedy, Location(file=place.document.file, line=place.line)
-    )

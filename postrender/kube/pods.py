@@ -1,7 +1,6 @@
 """The pod templates of an object, as the table of kinds locates them."""
 
 from collections.abc import Callable, Iterator
-from copy import copy
 from functools import cached_property
 from typing import TypeVar, cast
 
@@ -242,7 +241,7 @@ def pods_of(owner: Object, kind: Kind) -> Iterator[Pod]:
     if kind.lacks_pods and kind.lacks_pods(owner):
         return
     if kind.cluster_scoped:  # its pods run in the namespace of whatever uses it
-        owner = copy(owner)
+        owner = Object(owner.place)
         owner.namespace = None
     for template in kind.templates:
         if template.life == "bare" and owner.controller:

@@ -1,7 +1,7 @@
 """Sizes that are valid, but that nobody means: nearly always a unit is wrong or missing."""
 
+import re
 from collections.abc import Container, Iterator
-from string import ascii_letters
 
 from postrender.kube.requirements import SLOTS, Size, Sizes, Slot, slot_name
 from postrender.kube.warn import Warn
@@ -44,7 +44,7 @@ def _reading(slot: Slot, size: Size) -> str:
 
 
 def _likely(slot: Slot, size: Size) -> str:
-    digits = str(size).rstrip(ascii_letters)
+    digits = re.sub("[A-Za-z]+$", "", str(size))
     is_small = len(digits.partition(".")[0]) < 2
     if slot[1] == "cpu":
         return digits if is_small else f"{digits}m"

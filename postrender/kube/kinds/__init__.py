@@ -1,22 +1,23 @@
-"""Every kind that holds pods, by API group and kind. Nothing is ever guessed from shape."""
+"""The kinds that hold pods. `table.py` has them all."""
 
-from postrender.kube.kinds import (
-    batch,
-    elastic,
-    flink,
-    knative,
-    kserve,
-    prometheus,
-    ray,
-    servers,
-    spark,
-    workloads,
-)
+from postrender.kube.kinds import workloads
 from postrender.kube.kinds.columns import Kind, Life, Template
+from postrender.kube.kinds.surroundings import GroupKind
 
-__all__ = ["KINDS", "Kind", "Life", "Template"]
+__all__ = ["Kind", "Life", "Template", "kind_of"]
 
-_MODULES = (workloads, knative, kserve, elastic, prometheus, servers, batch, ray, flink, spark)
-KINDS: dict[tuple[str, str], Kind] = {
-    (row.group, row.kind): row for module in _MODULES for row in module.ROWS
+_WORKLOADS = {(row.group, row.kind): row for row in workloads.ROWS}
+# Those of Kubernetes' own that most charts use. No operator has a kind in them.
+_USUAL_GROUPS = {
+    *("", "apps", "autoscaling", "batch", "policy", "admissionregistration.k8s.io"),
+    *("apiextensions.k8s.io", "networking.k8s.io", "rbac.authorization.k8s.io"),
 }
+
+
+def kind_of(group_kind: GroupKind) -> Kind | None:
+    group, _ = group_kind
+    if group in _USUAL_GROUPS:
+        return _WORKLOADS.get(group_kind)
+    from postrender.kube.kinds.table import KINDS
+
+    return KINDS.get(group_kind)

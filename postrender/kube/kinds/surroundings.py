@@ -46,6 +46,11 @@ AUTOSCALERS = {
 }
 
 
+def kind_name(kind: GroupKind) -> str:
+    group, name = kind
+    return f"{name}.{group}" if group else name
+
+
 def is_list(kind: str) -> bool:
     return kind.endswith("List")
 

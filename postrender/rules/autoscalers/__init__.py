@@ -2,18 +2,13 @@
 
 from msgspec.structs import replace
 
+from postrender.config import Settings
 from postrender.kube.autoscalers import autoscalers_of
+from postrender.kube.objects import Object
 from postrender.kube.pods import Pod
-from postrender.rules.autoscalers import horizontal, tortoise, vertical
 from postrender.rules.context import Context
 from postrender.rules.opt_out import OptOut
 from postrender.rules.outcomes import Outcomes, Pass
-
-_BY_WHAT_IT_SCALES = {
-    "replicas": horizontal.reconcile,
-    "sizes": vertical.reconcile,
-    "both": tortoise.reconcile,
-}
 
 
 def reconcile(pod: Pod, context: Context) -> Outcomes:
@@ -26,4 +21,13 @@ def reconcile(pod: Pod, context: Context) -> Outcomes:
         if opt_out.cause("autoscalers"):
             yield Pass(f"{autoscaler} is skipped")
         else:
-            yield from _BY_WHAT_IT_SCALES[kind.scales](autoscaler, context, settings)
+            yield from _by_what_it_scales(kind.scales, autoscaler, context, settings)
+
+
+def _by_what_it_scales(
+    scales: str, autoscaler: Object, context: Context, settings: Settings
+) -> Outcomes:
+    from postrender.rules.autoscalers import horizontal, tortoise, vertical
+
+    part = {"replicas": horizontal, "sizes": vertical, "both": tortoise}[scales]
+    yield from part.reconcile(autoscaler, context, settings)
