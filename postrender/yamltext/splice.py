@@ -6,7 +6,7 @@ from typing import Any
 from postrender.yamltext.flow import FlowWriter
 from postrender.yamltext.layout import Entry, Layout
 from postrender.yamltext.plan import Add, Keep, additions, plan
-from postrender.yamltext.tree import Collection, Node, Tree
+from postrender.yamltext.tree import Collection, Map, MapDraft, Node, Seq, Tree
 from postrender.yamltext.writer import reindent, same_shape
 
 
@@ -54,6 +54,8 @@ class _BlockWriter(FlowWriter):
 
     def _block(self, collection: Collection, wanted: Any) -> tuple[int, str, int]:
         """The lines of an edited block collection, between the positions that they replace."""
+        if child := self._only_edited_block(collection, wanted):
+            return self._block(*child)
         text = self.text
         entries = self.layout.entries(collection)
         first = entries[0]
@@ -83,6 +85,21 @@ class _BlockWriter(FlowWriter):
             joins = body.startswith(margin)
             body = lead + body[len(lead) :] if joins else lead.rstrip() + self.newline + body
         return first.top, body, position
+
+    def _only_edited_block(self, parent: Collection, wanted: Any) -> tuple[Collection, Any] | None:
+        """A shortcut through a plain mapping on the way to an edit, as its own lines all stay."""
+        if not (isinstance(parent, Map) and isinstance(wanted, MapDraft)) or self.tree.anchors:
+            return None
+        keys = [key.value for key in parent.nodes[::2]]
+        if wanted.origins or keys != list(wanted):
+            return None
+        edited = [key for key, value in parent.items() if wanted[key] is not value]
+        if len(edited) != 1:
+            return None
+        child, value = parent[edited[0]], wanted[edited[0]]
+        if not isinstance(child, (Map, Seq)) or child.flow:
+            return None
+        return (child, value) if value and same_shape(child, value) else None
 
     def _lines(self, entry: Entry, value: object) -> str:
         """The lines of a block entry, edited to hold the value."""
