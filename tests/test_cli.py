@@ -278,24 +278,6 @@ def test_a_working_directory_that_is_gone(arguments, tmp_path):
     assert refusal(done).startswith("error: io: ")
 
 
-BULKY = dump(k8s("v1", "ConfigMap", data={f"key-{n}": "value" for n in range(20_000)}))
-
-
-@pytest.mark.parametrize("sigchld", [signal.SIG_DFL, signal.SIG_IGN])
-@pytest.mark.parametrize(
-    "endings", [("", ""), ("a: [\n", ""), ("a: *b\n", ""), ("", "a: [\n"), ("a: [\n", "b: [\n")]
-)
-def test_a_stream_that_a_second_core_checks_gets_the_same_answer(endings, sigchld):
-    text = "---\n".join([BULKY, BULKY + endings[0], BULKY, CLEAN + endings[1]])
-    done = cli(stdin=text, preexec_fn=lambda: signal.signal(signal.SIGCHLD, sigchld))
-    if any(endings):
-        with pytest.raises(postrender.Error) as caught:
-            postrender.render(text)
-        assert refusal(done) == str(caught.value)
-    else:
-        assert (len(text) > 2**20, done.stdout) == (True, postrender.render(text).text)
-
-
 def test_the_function_finds_empty_input_as_check_does():
     assert [found.code for found in postrender.render("", check=True).findings] == ["empty-input"]
     assert postrender.render("").findings == ()

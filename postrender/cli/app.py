@@ -11,9 +11,10 @@ import msgspec
 import typer
 
 from postrender import __version__
+from postrender.cli.answer import Answer
 from postrender.cli.filtering import filter_stream
 from postrender.cli.options import SHARED, Option, Options
-from postrender.cli.running import Answer, execute
+from postrender.cli.running import execute
 
 ALL = tuple(option.field for option in SHARED)
 

@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from postrender.files import write_all
@@ -12,12 +12,17 @@ from postrender.messages import Error
 _SLICE = 2**16  # characters; so the reader can start, and no second copy of the whole is made
 
 
-def write_output(text: str, encoding: str) -> None:
+def write_output(output: str | list[bytes | memoryview], encoding: str) -> None:
     try:
-        for start in range(0, len(text), _SLICE):
-            write_all(1, text[start : start + _SLICE].encode(encoding, errors="replace"))
+        for piece in _encoded(output, encoding) if isinstance(output, str) else output:
+            write_all(1, piece)
     except OSError as failure:
         raise unwritable(failure) from None
+
+
+def _encoded(text: str, encoding: str) -> Iterator[bytes]:
+    for start in range(0, len(text), _SLICE):
+        yield text[start : start + _SLICE].encode(encoding, errors="replace")
 
 
 def unwritable(failure: OSError) -> Error:

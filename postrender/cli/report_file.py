@@ -2,11 +2,14 @@
 
 import os
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from postrender import files
 from postrender.cli.options import Options
-from postrender.engine import Result
 from postrender.messages import Error, Location
+
+if TYPE_CHECKING:
+    from postrender.engine import Result
 
 
 def report_path(options: Options) -> str | None:
@@ -21,12 +24,18 @@ def report_path(options: Options) -> str | None:
     return path
 
 
-def write_report(path: str | None, result: Result) -> None:
+def write_report(path: str | None, result: "Result") -> None:
     if path:
         from postrender.reports import as_json
 
         # A container may be given just this one file to write to.
         files.replace(path, as_json.report(result).encode(), or_overwrite=True)
+
+
+def report_error(path: str | None, error: Error) -> None:
+    from postrender.engine import Result
+
+    write_report(path, Result(errors=(error.finding(),)))
 
 
 def _is_in_use(path: str, options: Options) -> bool:

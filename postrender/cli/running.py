@@ -3,33 +3,21 @@
 import signal
 from collections.abc import Callable
 from contextlib import suppress
-
-from msgspec import Struct
+from typing import TYPE_CHECKING
 
 from postrender.cli.options import Options
 from postrender.cli.output import die_of, say, write_output
-from postrender.cli.report_file import report_path, write_report
-from postrender.engine import Result
+from postrender.cli.report_file import report_error, report_path, write_report
 from postrender.files import working_directory
 from postrender.hosts import helm
 from postrender.messages import Error
 from postrender.reports.gate import Gate
 
-
-class Answer(Struct, frozen=True):
-    """A command's output, and the result behind it."""
-
-    output: str
-    result: Result = Result()
-    # The output has the findings, so stderr doesn't repeat them.
-    shows_findings: bool = False
-    # A host will apply the output, so --strict withholds it.
-    is_deployed: bool = False
-    fail_on: tuple[str, ...] = ()
-    encoding: str = "utf-8"
+if TYPE_CHECKING:
+    from postrender.cli.answer import Answer
 
 
-def execute(action: Callable[[Options], Answer], options: Options) -> int:
+def execute(action: Callable[[Options], "Answer"], options: Options) -> int:
     """Run a command and return its exit code. Output comes last, once nothing else can fail."""
     report = None
     try:
@@ -48,13 +36,13 @@ def execute(action: Callable[[Options], Answer], options: Options) -> int:
     except Error as error:
         say([str(error)])
         with suppress(Error):  # one message is enough
-            write_report(report, Result(errors=(error.finding(),)))
+            report_error(report, error)
         return 2
     say(map(str, result.errors))
     return 2 if result.errors else int(gate.fails(result))
 
 
-def _attempt(action: Callable[[Options], Answer], options: Options) -> Answer:
+def _attempt(action: Callable[[Options], "Answer"], options: Options) -> "Answer":
     try:
         return action(options)
     except Error:

@@ -1,50 +1,40 @@
-"""Most of a run on a chart with CRDs checks their syntax, which a second core can do meanwhile."""
+"""A test of many items, which a second core starts on at once and this one joins when it can."""
 
 import os
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import TypeVar
 
-from msgspec.structs import replace
+Item = TypeVar("Item")
 
-from postrender.engine import Inputs, Result, rewrite
-from postrender.engine.stream import is_bulky
-from postrender.messages import Error
-from postrender.yamltext import documents_in
-
-_WORTH_A_FORK = 2**20  # characters
+_BATCHES = 256  # each is one byte in a pipe, which only one of the two processes can take
 
 
-def rewrite_on_two_cores(inputs: Inputs) -> Result:
-    """As `rewrite`. Unless the child vouches for the bulky documents, it all runs again here."""
-    child = _start_checking(inputs)
-    if child is None:
-        return rewrite(inputs)
-    trusted = [replace(source, bulk_is_checked=True) for source in inputs.sources]
-    try:
-        result = rewrite(replace(inputs, sources=trusted))
-    except Error:
-        if _succeeded(child):
-            raise
-    else:
-        if _succeeded(child):
-            return result
-    return rewrite(inputs)
+def start_testing(holds: Callable[[Item], bool], items: Sequence[Item]) -> Callable[[], bool]:
+    """Gives a function that does what is left, and says whether all items are known to pass."""
+    waiting, writer = os.pipe()
+    os.write(writer, bytes(range(min(len(items), _BATCHES))))
+    os.close(writer)
+
+    def test_what_is_left() -> bool:
+        while batch := os.read(waiting, 1):
+            if not all(map(holds, items[batch[0] :: _BATCHES])):
+                return False
+        return True
+
+    child = _forked(test_what_is_left)
+    return lambda: test_what_is_left() and (child is None or _succeeded(child))
 
 
-def _start_checking(inputs: Inputs) -> int | None:
-    size = sum(len(source.text) for source in inputs.sources)
-    if size < _WORTH_A_FORK or not hasattr(os, "fork"):
-        return None
+def _forked(task: Callable[[], bool]) -> int | None:
     try:
         child = os.fork()
-    except OSError:
+    except (AttributeError, OSError):  # not on this platform, or not now
         return None
     if child:
         return child
     try:
-        for source in inputs.sources:
-            for document in filter(is_bulky, documents_in(source)):
-                document.check()
-        os._exit(0)
+        os._exit(0 if task() else 1)
     finally:
         os._exit(1)
 

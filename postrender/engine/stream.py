@@ -19,18 +19,10 @@ class Stream:
                 self.pieces += items_of(piece, _is_only_its_items)
             else:
                 self.pieces.append(piece)
-        if source.bulk_is_checked:
-            for _, document in self.documents():
-                document.is_checked |= is_bulky(document)
 
     def documents(self) -> Iterator[tuple[int, Document]]:
         pieces = enumerate(self.pieces)
         return ((index, piece) for index, piece in pieces if isinstance(piece, Document))
-
-
-def is_bulky(document: Document) -> bool:
-    """Larger than a workload, as a CRD or a dashboard is, but not a large List."""
-    return 2**14 < len(document.text) <= LARGE_LIST
 
 
 def _is_only_its_items(kind: str) -> bool:

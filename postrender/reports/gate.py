@@ -1,12 +1,14 @@
 """The one place that decides on exit 1."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from postrender.config.model import RULE_NAMES
-from postrender.engine import Result
 from postrender.messages import WARNING_CODES, Change, Error, Finding
+
+if TYPE_CHECKING:
+    from postrender.engine import Result
 
 EMPTY_INPUT = "empty-input"
 _CLASSES = ("warning", "change")
@@ -21,13 +23,13 @@ class Gate(Struct, frozen=True):
     # How many changes and findings a baseline has taken out of the result.
     excused: int = 0
 
-    def refuses(self, result: Result) -> bool:
+    def refuses(self, result: "Result") -> bool:
         return self.strict and bool(result.findings)
 
-    def fails(self, result: Result) -> bool:
+    def fails(self, result: "Result") -> bool:
         return bool(self.causes(result))
 
-    def causes(self, result: Result) -> list[str]:
+    def causes(self, result: "Result") -> list[str]:
         """The rules and the codes that it fails on."""
         rules = {change.rule for change in result.changes if self.stops_change(change)}
         codes = {finding.code for finding in result.findings if self.stops_finding(finding)}
@@ -53,6 +55,8 @@ class Gate(Struct, frozen=True):
 
 def check_names(fail_on: Iterable[str]) -> None:
     """A misspelt name would be a gate that never closes."""
+    from postrender.config.model import RULE_NAMES
+
     known = (*_CLASSES, *RULE_NAMES, *WARNING_CODES)
     for name in fail_on:
         if name not in known:

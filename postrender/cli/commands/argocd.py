@@ -1,10 +1,9 @@
 from msgspec.structs import replace
 
+from postrender.cli.answer import Answer, manifests
 from postrender.cli.app import command
-from postrender.cli.filtering import manifests
 from postrender.cli.options import Options
 from postrender.cli.reading import read_clusters, read_settings
-from postrender.cli.running import Answer
 from postrender.kube.cluster_file import ClusterFile
 
 

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from postrender.cli.answer import Answer
 from postrender.cli.app import choice, command
 from postrender.cli.many import over_apps
 from postrender.cli.options import Options
 from postrender.cli.output import say
 from postrender.cli.reading import read_layers
-from postrender.cli.running import Answer
 from postrender.engine import Observer, Result
 from postrender.files import read_source
 from postrender.messages import Error, Location

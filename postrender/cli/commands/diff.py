@@ -1,8 +1,8 @@
+from postrender.cli.answer import Answer
 from postrender.cli.app import command
 from postrender.cli.many import over_apps
 from postrender.cli.options import Options
 from postrender.cli.output import wants_colour
-from postrender.cli.running import Answer
 from postrender.reports.diff import Diffs, unified_diff
 
 

@@ -2,11 +2,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from postrender.cli.answer import Answer
 from postrender.cli.app import choice, command
 from postrender.cli.many import over_apps
 from postrender.cli.options import Options
 from postrender.cli.output import wants_colour
-from postrender.cli.running import Answer
 from postrender.reports.explain import FORMATS, Explainer, View, explanation
 
 if TYPE_CHECKING:

@@ -1,9 +1,9 @@
 from msgspec.structs import replace
 
+from postrender.cli.answer import Answer
 from postrender.cli.app import command
 from postrender.cli.commands.check import FailOn
 from postrender.cli.options import Options
-from postrender.cli.running import Answer
 from postrender.engine import Observer
 from postrender.reports.gate import Gate, check_names
 

@@ -1,7 +1,8 @@
+from postrender.cli.answer import Answer
 from postrender.cli.app import command
 from postrender.cli.options import Options
-from postrender.cli.reading import read_layers, read_sources
-from postrender.cli.running import Answer
+from postrender.cli.reading import read_layers
+from postrender.cli.sources import read_sources
 from postrender.config import load
 from postrender.hosts.nomad import rewrite
 from postrender.messages import Error

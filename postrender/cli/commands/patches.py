@@ -1,9 +1,9 @@
 from msgspec.structs import replace
 
+from postrender.cli.answer import Answer
 from postrender.cli.app import command
 from postrender.cli.options import Options
 from postrender.cli.reading import read_inputs
-from postrender.cli.running import Answer
 from postrender.config import load
 from postrender.engine import rewrite
 from postrender.hosts import helm

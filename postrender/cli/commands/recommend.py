@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec.structs import replace
 
+from postrender.cli.answer import Answer
 from postrender.cli.app import choice, command
 from postrender.cli.many import is_one_stream
 from postrender.cli.options import Options
 from postrender.cli.output import say
-from postrender.cli.reading import read_settings, read_sources
-from postrender.cli.running import Answer
+from postrender.cli.reading import read_settings
+from postrender.cli.sources import read_sources
 from postrender.config import Layer
 from postrender.engine import rewrite
 from postrender.reports import as_json

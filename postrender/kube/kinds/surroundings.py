@@ -19,6 +19,7 @@ WEBHOOK_CONFIGURATION = ("admissionregistration.k8s.io", "MutatingWebhookConfigu
 DEPLOYMENT = ("apps", "Deployment")  # istiod's, and the cluster autoscaler's
 NODE_POOL = ("karpenter.sh", "NodePool")
 KNATIVE_SERVING = ("operator.knative.dev", "KnativeServing")
+CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 CAPTURE = ("postrender", "Capture")
 RESOURCE_LIST = "ResourceList"  # of any group: Kustomize has used several
 
