@@ -99,9 +99,8 @@ def test_a_config_can_name_crds_as_workloads(tmp_path):
     kind = {"group": "apiextensions.k8s.io", "kind": "CustomResourceDefinition"}
     write(tmp_path, {"config": {"workloads": [kind | {"podTemplates": ["pod"]}]}})
     text = chart(CRD + dump({"pod": template(resources=sizes("100m"))}))
-    [pod] = (
-        o["pod"] for o in load(cli("-c", tmp_path / "config", stdin=text).stdout) if "pod" in o
-    )
+    objects = load(cli("-c", tmp_path / "config", stdin=text).stdout)
+    [pod] = [found["pod"] for found in objects if "pod" in found]
     assert pod["spec"]["containers"][0]["resources"] == sizes("100m")
 
 

@@ -22,7 +22,6 @@ _Span: TypeAlias = tuple[int, int]
 
 _MARKER = b"\n---"
 _KIND_LINE = f"\nkind: {CRD[1]}".encode()
-_SMALLEST_STREAM = 2**20
 _SMALLEST_CRD = 2**12
 _MOST_BESIDES = 2**20  # it can't hold too many documents, and with more the shortcut saves little
 
@@ -66,8 +65,8 @@ class Parted:
 
 
 def parted(data: bytes, file: str | None) -> Parted | None:
-    """None for a stream that is not large and mostly CRDs."""
-    if not _SMALLEST_STREAM <= len(data) <= MAX_STREAM_BYTES:
+    """None for a stream that is not mostly CRDs."""
+    if len(data) > MAX_STREAM_BYTES:
         return None
     spans: list[_Span] = []
     in_crds = 0

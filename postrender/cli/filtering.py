@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from postrender.cli.crds import Parted, parted
 from postrender.cli.options import Options
 from postrender.cli.sources import manifest_paths, read_sources, reads_standard_input
 from postrender.files import decode, read_bytes
@@ -13,6 +12,9 @@ from postrender.yamltext import Source
 
 if TYPE_CHECKING:
     from postrender.cli.answer import Answer
+    from postrender.cli.crds import Parted
+
+_LARGE = 2**20
 
 
 def filter_stream(options: Options) -> "Answer":
@@ -24,7 +26,7 @@ def filter_stream(options: Options) -> "Answer":
     from postrender.cli.reading import read_settings
 
     settings = read_settings(options)
-    if isinstance(stream, Parted):
+    if not isinstance(stream, list):
         if rewritten := stream.rewrite(settings):
             return Answer(*rewritten, is_deployed=True)
         stream = [decode(stream.data, stream.file)]
@@ -33,9 +35,13 @@ def filter_stream(options: Options) -> "Answer":
     return manifests(replace(settings, sources=stream), encoding)
 
 
-def _read(options: Options) -> Parted | list[Source]:
+def _read(options: Options) -> "list[Source] | Parted":
     path, *others = manifest_paths(options)
     if others:
         return read_sources(options)
     data, file = read_bytes(path)
+    if len(data) < _LARGE:
+        return [decode(data, file)]
+    from postrender.cli.crds import parted
+
     return parted(data, file) or [decode(data, file)]
